@@ -1,0 +1,44 @@
+import { limits } from "../limits.ts";
+import { quote } from "../text.ts";
+import type { Tally } from "./tally.ts";
+
+export type JsonObject = Readonly<Record<string, unknown>>;
+
+export interface FieldRule<Value> {
+  readonly accepts: (value: unknown) => value is Value;
+  readonly expected: string;
+  /** The value may hold a credential, so no example shows it. */
+  readonly secret?: true;
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export const object: FieldRule<JsonObject> = { accepts: isObject, expected: "an object" };
+export const list: FieldRule<unknown[]> = { accepts: Array.isArray, expected: "a list" };
+export const text: FieldRule<string> = { accepts: (value) => typeof value === "string", expected: "text" };
+export const flag: FieldRule<boolean> = {
+  accepts: (value) => typeof value === "boolean",
+  expected: "true or false",
+};
+export const duration: FieldRule<number> = {
+  accepts: (value): value is number => typeof value === "number" && value >= 0 && value <= limits.durationMs,
+  expected: "a duration in milliseconds",
+};
+
+/** An optional field's value. One of the wrong type or range is dropped, and counted as `value`. */
+export function optional<Value>(
+  value: unknown,
+  rule: FieldRule<Value>,
+  owner: string,
+  field: string,
+  tally: Tally,
+): Value | undefined {
+  if (value === undefined || rule.accepts(value)) return value;
+  tally.refuse(
+    "value",
+    () => `${owner}: ${field} is ${rule.secret ? "" : `${quote(value)}, `}not ${rule.expected}`,
+  );
+  return undefined;
+}

@@ -1,0 +1,41 @@
+import { isValidValue, modelSignals, providerSignals, type SignalSpec } from "../catalogue.ts";
+import { quote } from "../text.ts";
+import type { JsonObject } from "./fields.ts";
+import type { Fault, Tally } from "./tally.ts";
+
+type Catalogue = ReadonlyMap<string, SignalSpec>;
+
+// Maps, because a name such as "constructor" would be found in a plain object.
+export const providerCatalogue: Catalogue = new Map(Object.entries(providerSignals));
+export const modelCatalogue: Catalogue = new Map(Object.entries(modelSignals));
+
+/** Keeps or counts each offered signal, under the first reason that fits. Under a `fault` none is kept. */
+export function admitSignals(
+  offered: JsonObject,
+  catalogue: Catalogue,
+  owner: string,
+  fault: Fault | undefined,
+  tally: Tally,
+): Record<string, number> {
+  const kept: Record<string, number> = {};
+  for (const name in offered) {
+    const spec = catalogue.get(name);
+    const value = offered[name];
+    if (!spec) {
+      tally.refuse("name", () => `${owner}: ${quote(name)} is not in the catalogue`);
+    } else if (fault?.reason !== "provider" && !isValidValue(spec, value)) {
+      tally.refuse("value", () => `${owner}: ${name} is ${quote(value)}, not ${rangeOf(spec)}`);
+    } else if (fault) {
+      tally.refuse(fault.reason, fault.example);
+    } else if (typeof value === "number") {
+      kept[name] = value;
+      tally.kept++;
+    }
+  }
+  return kept;
+}
+
+function rangeOf(spec: SignalSpec): string {
+  if (spec.binary) return "0 or 1";
+  return spec.max === undefined ? "a finite number from 0" : `a number from 0 to ${spec.max}`;
+}

@@ -1,0 +1,105 @@
+import { z } from "zod";
+import type { ProviderSignals } from "./catalogue.ts";
+import { statuses } from "./readiness.ts";
+import { type Model, modelSignalsSchema, providerSignalsSchema } from "./snapshot.ts";
+
+// Reasons and engines are strings here, not enums: a later release may add to either list.
+
+const conditionSchema = z.object({
+  type: z.literal("Ready"),
+  status: z.enum(statuses),
+  reason: z.string(),
+  message: z.string(),
+  lastTransitionTime: z.iso.datetime(),
+});
+
+const providerViewSchema = z.object({
+  name: z.string(),
+  engine: z.string().optional(),
+  baseUrl: z.string().optional().describe("The address that a gateway calls."),
+  ageSeconds: z.number().describe("Age of the oldest engine reading behind the signals."),
+  validForSeconds: z.number().describe("For how much longer the signals may be used."),
+  ready: z.boolean().nullable().describe("null while the status is Unknown."),
+  draining: z.boolean(),
+  placedAt: z.array(z.string()).describe("The sites where the provider is hosted."),
+  condition: conditionSchema,
+  signals: providerSignalsSchema,
+  models: z.array(z.object({ name: z.string(), signals: modelSignalsSchema })),
+});
+
+const siteStateSchema = z
+  .enum(["live", "silent", "expected"])
+  .describe("silent: its newest snapshot is older than the load window. expected: none has been admitted.");
+
+const siteHeadSchema = z.object({
+  name: z.string(),
+  state: siteStateSchema,
+  ageSeconds: z.number().nullable().describe("Age of its newest snapshot; null while it is expected."),
+});
+
+export const siteViewSchema = siteHeadSchema.extend({ providers: z.array(providerViewSchema) });
+
+export const signalsResponseSchema = z.object({
+  brokerConnected: z.boolean(),
+  sites: z.array(siteViewSchema),
+});
+
+const refusalViewSchema = z.object({
+  reason: z.string(),
+  count: z.number().describe("Since this hub first knew the site."),
+  active: z.boolean().describe("Whether it is still happening."),
+  example: z.string().describe("The latest one."),
+  fix: z.string(),
+});
+
+const agentViewSchema = z.object({
+  agentId: z.string(),
+  agentVersion: z.string().optional(),
+  followed: z.boolean().describe("Whether its snapshots are the ones applied."),
+  leaving: z.boolean(),
+  seq: z.number(),
+  intervalSeconds: z.number(),
+  lastHeardSeconds: z.number(),
+  delaySeconds: z.number().describe("How late its newest snapshot arrived."),
+});
+
+export const siteDetailSchema = siteHeadSchema.extend({
+  providers: z.number().describe("How many it lists."),
+  agents: z.array(agentViewSchema),
+  refusals: z.array(refusalViewSchema),
+});
+
+export const sitesResponseSchema = z.object({
+  brokerConnected: z.boolean(),
+  sites: z.array(siteDetailSchema),
+  unknownPeerRefusals: z.array(refusalViewSchema).describe("Refusals that belong to no known site."),
+});
+
+export const problemSchema = z.object({
+  type: z.string(),
+  title: z.string(),
+  status: z.number(),
+  detail: z.string(),
+});
+
+export type Condition = z.infer<typeof conditionSchema>;
+export type SiteState = z.infer<typeof siteStateSchema>;
+export type RefusalView = z.infer<typeof refusalViewSchema>;
+export type AgentView = z.infer<typeof agentViewSchema>;
+export type SiteDetail = z.infer<typeof siteDetailSchema>;
+export type SitesResponse = z.infer<typeof sitesResponseSchema>;
+export type Problem = z.infer<typeof problemSchema>;
+
+export interface ProviderView extends Omit<z.infer<typeof providerViewSchema>, "signals" | "models"> {
+  signals: ProviderSignals;
+  models: readonly Model[];
+}
+
+export interface SiteView extends z.infer<typeof siteHeadSchema> {
+  providers: ProviderView[];
+}
+
+export interface SignalsResponse {
+  brokerConnected: boolean;
+  sites: SiteView[];
+}

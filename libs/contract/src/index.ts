@@ -1,0 +1,13 @@
+export { type AdmittedSnapshot, admit, type EnvelopeResult, readEnvelope } from "./admission/admit.ts";
+export { isObject, type JsonObject } from "./admission/fields.ts";
+export type { AdmittedProvider, Pins } from "./admission/providers.ts";
+export * from "./api.ts";
+export * from "./catalogue.ts";
+export * from "./limits.ts";
+export * from "./names.ts";
+export * from "./own-metrics.ts";
+export * from "./readiness.ts";
+export * from "./refusal-reasons.ts";
+export * from "./snapshot.ts";
+export * from "./subjects.ts";
+export * from "./text.ts";

@@ -1,0 +1,101 @@
+import type { MetricType } from "./catalogue.ts";
+
+export interface OwnMetricSpec {
+  readonly on: "agent" | "hub" | "both";
+  readonly type: MetricType;
+  readonly labels: readonly string[];
+  readonly help: string;
+}
+
+const site = ["grid_site"];
+const provider = ["grid_site", "grid_provider"];
+
+/** What `/metrics` serves beside the signals. None of it travels in a snapshot. */
+export const ownMetrics = {
+  grid_provider_status: {
+    on: "both",
+    type: "gauge",
+    labels: [...provider, "reason"],
+    help: "1, labelled with the reason why the provider is ready or not.",
+  },
+  grid_provider_info: {
+    on: "both",
+    type: "gauge",
+    labels: [...provider, "engine"],
+    help: "1, labelled with the provider's engine.",
+  },
+  grid_provider_draining: {
+    on: "both",
+    type: "gauge",
+    labels: provider,
+    help: "1 if the provider is to get no new requests.",
+  },
+  grid_provider_reading_timestamp_seconds: {
+    on: "both",
+    type: "gauge",
+    labels: provider,
+    help: "When the oldest engine reading behind the provider's signals was taken, on this server's clock.",
+  },
+  grid_nats_connected: {
+    on: "both",
+    type: "gauge",
+    labels: [],
+    help: "1 while connected to the broker.",
+  },
+  grid_provider_scrape_total: {
+    on: "agent",
+    type: "counter",
+    labels: [...provider, "result"],
+    help: "Scrapes of the provider's endpoints, by result.",
+  },
+  grid_provider_last_scrape_success_timestamp_seconds: {
+    on: "agent",
+    type: "gauge",
+    labels: provider,
+    help: "When an endpoint of the provider last answered with an engine's series.",
+  },
+  grid_site_up: {
+    on: "hub",
+    type: "gauge",
+    labels: site,
+    help: "1 while the site is live, else 0. Absent while the hub cannot tell, having no broker.",
+  },
+  grid_site_info: {
+    on: "hub",
+    type: "gauge",
+    labels: [...site, "optional"],
+    help: "1 for each known site. The silence of an optional site should page nobody.",
+  },
+  grid_site_last_snapshot_timestamp_seconds: {
+    on: "hub",
+    type: "gauge",
+    labels: site,
+    help: "When the site's newest admitted snapshot was sent, on this server's clock.",
+  },
+  grid_site_agents: {
+    on: "hub",
+    type: "gauge",
+    labels: site,
+    help: "Agents now publishing for the site.",
+  },
+  grid_site_snapshots_total: {
+    on: "hub",
+    type: "counter",
+    labels: site,
+    help: "Snapshots applied for the site.",
+  },
+  grid_peer_signals_refused_total: {
+    on: "hub",
+    type: "counter",
+    labels: ["peer", "reason"],
+    help: "Refused messages and signals, by site and reason.",
+  },
+  grid_model_ready_providers: {
+    on: "hub",
+    type: "gauge",
+    labels: ["model"],
+    help: "Ready providers that serve the model.",
+  },
+} satisfies Record<string, OwnMetricSpec>;
+
+export type OwnMetricName = keyof typeof ownMetrics;
