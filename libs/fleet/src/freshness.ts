@@ -1,0 +1,28 @@
+import type { ProviderSignals, SiteState } from "@gridsig/contract";
+import type { HeldProvider, HeldSite, HeldSnapshot } from "./fleet.ts";
+
+export function stateOf({ snapshot }: HeldSite, now: number): SiteState {
+  if (!snapshot) return "expected";
+  return now - snapshot.sentAt <= snapshot.windowMs ? "live" : "silent";
+}
+
+export function liveSnapshot(site: HeldSite, now: number): HeldSnapshot | undefined {
+  return stateOf(site, now) === "live" ? site.snapshot : undefined;
+}
+
+export function isFresh(provider: HeldProvider, snapshot: HeldSnapshot, now: number): boolean {
+  return now - provider.readAt <= snapshot.windowMs;
+}
+
+/** What stands of a provider of a live site: every signal within the window, and past it only `ready`. */
+export function standingSignals(
+  provider: HeldProvider,
+  snapshot: HeldSnapshot,
+  now: number,
+): ProviderSignals {
+  const { signals } = provider.admitted;
+  if (isFresh(provider, snapshot, now)) return signals;
+  return signals.grid_provider_ready === undefined
+    ? {}
+    : { grid_provider_ready: signals.grid_provider_ready };
+}

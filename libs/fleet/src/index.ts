@@ -1,0 +1,6 @@
+export * from "./filter.ts";
+export * from "./fleet.ts";
+export * from "./freshness.ts";
+export * from "./provider-metrics.ts";
+export * from "./signal-routes.ts";
+export * from "./view.ts";

@@ -1,0 +1,66 @@
+import { type SiteView, signalsResponseSchema } from "@gridsig/contract";
+import { textContentType } from "@gridsig/exposition";
+import { type HttpServer, jsonContentType, jsonWithList, sendPieces } from "@gridsig/runtime/http";
+import { z } from "zod";
+import { filterSite, repeatable, type SignalsFilter, signalsFilterSchema } from "./filter.ts";
+import type { Fleet } from "./fleet.ts";
+import { praxisRows } from "./praxis.ts";
+import { siteView } from "./view.ts";
+
+export interface SignalRoutesOptions {
+  readonly fleet: Fleet;
+  /** What `target` names on `/v1/site/signals`: a site on a hub, a provider on an agent. */
+  readonly target: "site" | "provider";
+  readonly brokerConnected: () => boolean;
+}
+
+export function registerSignalRoutes(
+  app: HttpServer,
+  { fleet, target, brokerConnected }: SignalRoutesOptions,
+): void {
+  app.get(
+    "/v1/signals",
+    {
+      schema: {
+        summary: "Every provider's readiness and signals",
+        querystring: signalsFilterSchema,
+        response: { 200: signalsResponseSchema },
+      },
+    },
+    ({ query }, reply) => {
+      const body = jsonWithList({ brokerConnected: brokerConnected() }, "sites", matchingSites(fleet, query));
+      return sendPieces(reply, jsonContentType, body);
+    },
+  );
+
+  app.get(
+    "/v1/site/signals",
+    {
+      schema: {
+        summary: "The provider signals as stamped Prometheus text, in the Praxis Grid format",
+        querystring: z.strictObject({
+          target: z.string().optional().describe(`Only this ${target}.`),
+          "collect[]": repeatable("Only these signals."),
+        }),
+      },
+    },
+    ({ query }, reply) => {
+      const moment = fleet.moment();
+      const wanted = query.target || undefined;
+      const sites = fleet.sites(target === "site" && wanted ? [wanted] : undefined);
+      const only = { provider: target === "provider" ? wanted : undefined, signals: query["collect[]"] };
+      // Readers take this minus a row's stamp as its age, so both come from one clock.
+      reply.header("date", new Date(moment.epochMsOf(moment.now)).toUTCString());
+      return sendPieces(reply, textContentType, praxisRows(sites, only, moment));
+    },
+  );
+}
+
+/** Each site is looked up as its turn comes, so the end of a long answer is as fresh as its start. */
+export function* matchingSites(fleet: Fleet, filter: SignalsFilter): Generator<SiteView> {
+  for (const name of fleet.sites(filter.site).map((site) => site.name)) {
+    const site = fleet.site(name);
+    const view = site && filterSite(siteView(site, fleet.moment()), filter);
+    if (view) yield view;
+  }
+}

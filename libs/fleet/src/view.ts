@@ -1,0 +1,71 @@
+import { type Condition, type ProviderView, type SiteView, statusOf } from "@gridsig/contract";
+import type { HeldProvider, HeldSite, HeldSnapshot, Moment } from "./fleet.ts";
+import { isFresh, standingSignals, stateOf } from "./freshness.ts";
+
+export function seconds(ms: number): number {
+  return Math.round(ms) / 1000;
+}
+
+export function siteHead(site: HeldSite, now: number): Omit<SiteView, "providers"> {
+  const ageSeconds = site.snapshot ? seconds(now - site.snapshot.sentAt) : null;
+  return { name: site.name, state: stateOf(site, now), ageSeconds };
+}
+
+/** A site as the API shows it at one moment. */
+export function siteView(site: HeldSite, moment: Moment): SiteView {
+  const head = siteHead(site, moment.now);
+  const { snapshot } = site;
+  const live = head.state === "live";
+  const providers = snapshot?.providers.map((held) => providerView(site.name, held, snapshot, live, moment));
+  return { ...head, providers: providers ?? [] };
+}
+
+function providerView(
+  site: string,
+  held: HeldProvider,
+  snapshot: HeldSnapshot,
+  live: boolean,
+  moment: Moment,
+): ProviderView {
+  const { name, engine, baseUrl, draining, models } = held.admitted;
+  const ageMs = moment.now - held.readAt;
+  const fresh = live && isFresh(held, snapshot, moment.now);
+  const signals = live ? standingSignals(held, snapshot, moment.now) : {};
+  return {
+    name,
+    engine,
+    baseUrl,
+    ageSeconds: seconds(ageMs),
+    validForSeconds: fresh ? seconds(snapshot.windowMs - ageMs) : 0,
+    ready: signals.grid_provider_ready === undefined ? null : signals.grid_provider_ready === 1,
+    draining,
+    placedAt: [site],
+    condition: live ? reportedCondition(held, moment) : silentCondition(snapshot, moment),
+    signals,
+    models: fresh ? models : models.map((model) => ({ name: model.name, signals: {} })),
+  };
+}
+
+function reportedCondition({ admitted, statusSince }: HeldProvider, moment: Moment): Condition {
+  return {
+    type: "Ready",
+    status: statusOf(admitted.signals.grid_provider_ready),
+    reason: admitted.reason,
+    message: admitted.message,
+    lastTransitionTime: isoSecond(moment.epochMsOf(statusSince)),
+  };
+}
+
+function silentCondition({ sentAt, windowMs }: HeldSnapshot, moment: Moment): Condition {
+  return {
+    type: "Ready",
+    status: "Unknown",
+    reason: "SiteSilent",
+    message: `no snapshot from the site within its window of ${seconds(windowMs)} s`,
+    lastTransitionTime: isoSecond(moment.epochMsOf(sentAt + windowMs)),
+  };
+}
+
+function isoSecond(epochMs: number): string {
+  return `${new Date(epochMs).toISOString().slice(0, -".000Z".length)}Z`;
+}
