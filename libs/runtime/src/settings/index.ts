@@ -1,1 +1,25 @@
-export {};
+export { formatHostPort, type HostPort, isLoopback, parseHostPort, parseUrl } from "./address.ts";
+export { durationRule, formatDuration, parseDuration } from "./duration.ts";
+export * as field from "./fields.ts";
+export { loadSettings, type SettingsFlags, type SettingsSpec } from "./load.ts";
+export { redact } from "./messages.ts";
+export {
+  type Environment,
+  flagName,
+  natsOverride,
+  type OverrideTable,
+  settingsPath,
+  variableName,
+} from "./overrides.ts";
+export {
+  checkExposure,
+  insecureSchema,
+  type NatsSettings,
+  natsSchema,
+  type TlsSettings,
+  tlsSchema,
+} from "./sections.ts";
+export { parseSettingsFile, type SettingsFile } from "./settings-file.ts";
+export { decodeText, maxSettingsBytes, readSmallFile } from "./text-file.ts";
+export { valueAt, withValue } from "./tree.ts";
+export { type WatchOptions, watchSettings } from "./watch.ts";

@@ -1,0 +1,71 @@
+import { limits } from "@gridsig/contract";
+import {
+  checkExposure,
+  type Environment,
+  field,
+  insecureSchema,
+  loadSettings,
+  natsOverride,
+  natsSchema,
+  type SettingsFile,
+  type SettingsFlags,
+} from "@gridsig/runtime";
+import type { z } from "zod";
+import { providerSchema } from "./provider.ts";
+import { parseProviderFlag } from "./provider-flag.ts";
+
+export {
+  type EngineChoice,
+  engineChoices,
+  metricsUrl,
+  type ProviderSettings,
+  providerSchema,
+} from "./provider.ts";
+
+export const agentSchema = field
+  .section({
+    site: field.dnsLabel.describe("The site's name, unique in the grid."),
+    listen: field.hostPort.prefault("127.0.0.1:8471").describe("Where the API and `/metrics` are served."),
+    insecure: insecureSchema,
+    interval: field
+      .duration(limits.minIntervalMs, limits.maxIntervalMs)
+      .prefault("1s")
+      .describe("How often providers are scraped and a snapshot is published."),
+    nats: natsSchema
+      .optional()
+      .describe("The broker to publish to. Without one, the agent scrapes only when it is read."),
+    providers: field
+      .list(
+        providerSchema,
+        "providers; replicas belong under one provider's metrics",
+        limits.providersPerSite,
+      )
+      .check(
+        field.distinct(
+          "an earlier provider has that name; list replicas under one provider's metrics",
+          "name",
+        ),
+      )
+      .describe(`The site's providers, up to ${limits.providersPerSite}.`),
+  })
+  .superRefine(checkExposure)
+  .transform(({ interval, ...rest }) => ({ ...rest, intervalMs: interval }));
+
+export const agentOverrides = {
+  site: { setting: ["site"] },
+  listen: { setting: ["listen"] },
+  insecure: { setting: ["insecure"] },
+  interval: { setting: ["interval"] },
+  nats: natsOverride,
+  provider: {
+    setting: ["providers"],
+    items: (text: string, origin: string) => [parseProviderFlag(text, origin)],
+  },
+};
+
+export type AgentSettings = z.output<typeof agentSchema>;
+export type AgentFlags = SettingsFlags<keyof typeof agentOverrides>;
+
+export function loadAgentSettings(flags: AgentFlags, env?: Environment, file?: SettingsFile): AgentSettings {
+  return loadSettings({ schema: agentSchema, overrides: agentOverrides }, flags, env, file);
+}

@@ -1,0 +1,25 @@
+import type { JsonObject } from "@gridsig/contract";
+import { UsageError, valueAt, withValue } from "@gridsig/runtime";
+
+const assignment = /^(?<key>[A-Za-z][\w.-]{0,63})=(?<value>.*)$/s;
+
+/**
+ * Reads `NAME=URL,key=value,…` into what a settings file would hold. A part with no key adds to the list
+ * before it, so `chat=a:8000,b:8000,models=x,y` has two replicas and two models.
+ */
+export function parseProviderFlag(text: string, origin: string): JsonObject {
+  const { name, rest } = /^(?<name>[^=,:/]*)=(?<rest>.*)$/s.exec(text)?.groups ?? {};
+  if (rest === undefined) {
+    throw new UsageError(`${origin}: a provider has no name; write NAME=URL, such as chat=localhost:8000`);
+  }
+  let provider: JsonObject = { name };
+  let setting = ["metrics"];
+  for (const part of rest.split(",").map((part) => part.trim())) {
+    if (part === "") continue;
+    const { key, value = part } = assignment.exec(part)?.groups ?? {};
+    if (key !== undefined) setting = key.split(".");
+    const earlier = valueAt(provider, setting);
+    provider = withValue(provider, setting, earlier === undefined ? value : [earlier, value].flat());
+  }
+  return provider;
+}
