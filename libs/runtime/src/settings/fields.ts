@@ -35,8 +35,8 @@ export function scalar<Value>(
 export const text: Field<string> = scalar("text", "text that is not empty", (text) => text || undefined);
 
 export const dnsLabel: Field<string> = scalar("name", dnsLabelRule, (name, refuse) => {
-  if (isDnsLabel(name)) return name;
   const mended = name.toLowerCase().replace(/[_. ]/g, "-");
+  if (isDnsLabel(name)) return name;
   return isDnsLabel(mended) ? refuse(`it must be ${dnsLabelRule}, such as "${mended}"`) : undefined;
 });
 

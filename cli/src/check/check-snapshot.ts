@@ -1,0 +1,54 @@
+import {
+  type AdmittedProvider,
+  admit,
+  dnsLabelRule,
+  isDnsLabel,
+  printable,
+  quote,
+  type Refusal,
+  readEnvelope,
+  refusalReasons,
+} from "@gridsig/contract";
+import { count, type Verdict } from "./verdict.ts";
+
+/** Runs a hub's own admission on the bytes. `site` stands for the subject's last token. */
+export function checkSnapshot(bytes: Uint8Array, name: string, site?: string): Verdict {
+  const refusedWhole = (refusal: Refusal): Verdict => ({
+    passed: false,
+    lines: [`${name}: a hub refuses this snapshot whole`, ...describeRefusal(refusal)],
+  });
+  const read = readEnvelope(bytes, site);
+  if (!read.ok) return refusedWhole(read.refusal);
+  if (!isDnsLabel(read.envelope.site)) {
+    const example = `site is ${quote(read.envelope.site)}, not ${dnsLabelRule}`;
+    return refusedWhole({ reason: "site", count: 1, example });
+  }
+
+  const { kept, providers, refused } = admit(read.envelope);
+  const lost = refused.reduce((sum, refusal) => sum + refusal.count, 0);
+  return {
+    passed: lost === 0,
+    lines: [
+      `${name}: a snapshot of ${read.envelope.site}; a hub keeps ${count(kept, "signal")} and refuses ${lost || "none"}`,
+      ...providers.map(describeProvider),
+      ...refused.flatMap(describeRefusal),
+    ],
+  };
+}
+
+function describeProvider({ name, reason, signals, models }: AdmittedProvider): string {
+  const kept = [signals, ...models.map((model) => model.signals)].flatMap((values) => Object.keys(values));
+  return `  kept      ${name} (${reason}): ${count(kept.length, "signal")}, ${count(models.length, "model")}`;
+}
+
+function describeRefusal({ reason, count, example }: Refusal): string[] {
+  // The usual fix for `malformed` is to run this very command.
+  const fix =
+    reason === "malformed"
+      ? "Send one JSON object in UTF-8, with site, agentId, seq, intervalMs and providers."
+      : refusalReasons[reason].fix;
+  return [
+    `  refused   ${count} as ${reason}${count > 1 ? ", the first" : ""}: ${printable(example)}`,
+    `  fix       ${fix}`,
+  ];
+}

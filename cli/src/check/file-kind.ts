@@ -1,0 +1,20 @@
+import type { JsonObject } from "@gridsig/contract";
+import { hubSchema } from "@gridsig/hub/settings";
+import { agentSchema } from "@gridsig/site-agent/settings";
+import { closest } from "fastest-levenshtein";
+
+/** Goes by keys that no settings have, so that broken JSON is still judged as the snapshot it was meant to be. */
+export function isSnapshot(bytes: Buffer): boolean {
+  const ascii = bytes.toString("latin1").replace(/[\0\x80-\xff]/g, "");
+  return /^\s*[{[]/.test(ascii) && /["'](?:agentId|seq|signals)["']\s*:/.test(ascii);
+}
+
+const agentKeys = Object.keys(agentSchema.in.shape);
+const hubKeys = Object.keys(hubSchema.shape);
+
+/** Each key votes as the setting nearest to it, so a misspelt one still counts. A tie is a hub, which needs none. */
+export function settingsKind(data: JsonObject): "agent" | "hub" {
+  const votes = Object.keys(data).map((key) => closest(key.slice(0, 64), [...hubKeys, ...agentKeys]));
+  const among = (keys: readonly string[]): number => votes.filter((key) => keys.includes(key)).length;
+  return among(agentKeys) > among(hubKeys) ? "agent" : "hub";
+}
