@@ -1,0 +1,175 @@
+import { type LabelSet, labelSetAt, noLabels } from "./label-sets.ts";
+import {
+  hash,
+  invalid,
+  isValidTail,
+  newline,
+  openBrace,
+  parseValue,
+  scanLabels,
+  scanName,
+  scanNumber,
+  skipBlanks,
+} from "./syntax.ts";
+
+export const readerLimits = { lineBytes: 64 * 1024, keptSamples: 100_000 } as const;
+
+/** Whole sample names, such as `x_bucket` and `x_sum`. */
+export type Wanted = ReadonlySet<string>;
+
+export interface Sample extends LabelSet {
+  readonly value: number;
+}
+
+export interface Exposition {
+  /** The wanted samples by name, each list in the body's order. */
+  readonly samples: ReadonlyMap<string, readonly Sample[]>;
+  /** Valid sample lines, wanted or not. */
+  readonly sampleLines: number;
+  /** Lines that are neither a sample, a comment nor blank. */
+  readonly skippedLines: number;
+  /** Wanted names that passed a limit. All their samples are left out, since a part would give a wrong sum. */
+  readonly overflowed: ReadonlySet<string>;
+}
+
+/** Reads Prometheus or OpenMetrics text as it arrives. Unwanted lines are checked, but nothing is built of them. */
+export class ExpositionReader {
+  readonly #wanted: Wanted | undefined;
+  readonly #samples = new Map<string, Sample[]>();
+  readonly #overflowed = new Set<string>();
+  #sampleLines = 0;
+  #skippedLines = 0;
+  #kept = 0;
+  #atStart = true;
+  #lastName = "";
+  /** Copies of the line that the chunks so far left open, cut one byte past the limit. */
+  #open: Buffer[] = [];
+  #openBytes = 0;
+
+  constructor(wanted?: Wanted) {
+    this.#wanted = wanted;
+  }
+
+  write(chunk: Uint8Array): void {
+    const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
+    let start = 0;
+    for (let end = bytes.indexOf(newline); end !== -1; end = bytes.indexOf(newline, start)) {
+      if (this.#openBytes === 0) {
+        this.#readLine(bytes, start, end);
+      } else {
+        this.#hold(bytes.subarray(start, end));
+        this.#readOpenLine();
+      }
+      start = end + 1;
+    }
+    this.#hold(bytes.subarray(start));
+  }
+
+  end(): Exposition {
+    this.#readOpenLine();
+    return {
+      samples: this.#samples,
+      sampleLines: this.#sampleLines,
+      skippedLines: this.#skippedLines,
+      overflowed: this.#overflowed,
+    };
+  }
+
+  #hold(part: Buffer): void {
+    const kept = part.subarray(0, readerLimits.lineBytes + 1 - this.#openBytes);
+    if (kept.length === 0) return;
+    this.#open.push(Buffer.from(kept));
+    this.#openBytes += kept.length;
+  }
+
+  #readOpenLine(): void {
+    const line = Buffer.concat(this.#open);
+    this.#open = [];
+    this.#openBytes = 0;
+    this.#readLine(line, 0, line.length);
+  }
+
+  #readLine(bytes: Buffer, lineStart: number, lineEnd: number): void {
+    const end = Math.min(lineEnd, lineStart + readerLimits.lineBytes);
+    const marked = this.#atStart && hasByteOrderMark(bytes, lineStart);
+    this.#atStart = false;
+    const start = skipBlanks(bytes, marked ? lineStart + 3 : lineStart, end);
+    if (start === end || bytes[start] === hash) return;
+
+    const nameEnd = scanName(bytes, start, end);
+    if (nameEnd === invalid) {
+      this.#skippedLines++;
+      return;
+    }
+    const name = this.#nameAt(bytes, start, nameEnd);
+    if (end < lineEnd) {
+      this.#skippedLines++;
+      if (this.#wants(name)) this.#drop(name);
+    } else if (this.#readSample(name, bytes, nameEnd, end)) {
+      this.#sampleLines++;
+    } else {
+      this.#skippedLines++;
+    }
+  }
+
+  #readSample(name: string, bytes: Buffer, nameEnd: number, end: number): boolean {
+    const labelsStart = skipBlanks(bytes, nameEnd, end);
+    const labelled = labelsStart < end && bytes[labelsStart] === openBrace;
+    const labelsEnd = labelled ? scanLabels(bytes, labelsStart, end) : labelsStart;
+    if (labelsEnd === invalid || labelsEnd === nameEnd) return false;
+    const valueStart = skipBlanks(bytes, labelsEnd, end);
+    const valueEnd = scanNumber(bytes, valueStart, end);
+    if (valueEnd === invalid || !isValidTail(bytes, valueEnd, end)) return false;
+
+    if (this.#wants(name)) {
+      const { labels, key } = labelled ? labelSetAt(bytes, labelsStart, labelsEnd) : noLabels;
+      this.#keep(name, { labels, key, value: parseValue(bytes.toString("latin1", valueStart, valueEnd)) });
+    }
+    return true;
+  }
+
+  /** Most lines repeat the name of the line before, and need no new string. */
+  #nameAt(bytes: Buffer, start: number, end: number): string {
+    const last = this.#lastName;
+    let same = last.length === end - start;
+    for (let index = last.length - 1; same && index >= 0; index--) {
+      same = last.charCodeAt(index) === bytes[start + index];
+    }
+    if (!same) this.#lastName = bytes.toString("latin1", start, end);
+    return this.#lastName;
+  }
+
+  #wants(name: string): boolean {
+    return (this.#wanted?.has(name) ?? true) && !this.#overflowed.has(name);
+  }
+
+  #keep(name: string, sample: Sample): void {
+    const rows = this.#samples.get(name);
+    if (rows) rows.push(sample);
+    else this.#samples.set(name, [sample]);
+    if (++this.#kept > readerLimits.keptSamples) this.#drop(this.#longestName(name));
+  }
+
+  /** The longest list gives way, so that the few gauges after a flood are still read. */
+  #longestName(fallback: string): string {
+    // With no filter the names are unbounded, and a search for each line would be quadratic.
+    if (!this.#wanted) return fallback;
+    return [...this.#samples].reduce((a, b) => (b[1].length > a[1].length ? b : a))[0];
+  }
+
+  #drop(name: string): void {
+    this.#kept -= this.#samples.get(name)?.length ?? 0;
+    this.#samples.delete(name);
+    this.#overflowed.add(name);
+  }
+}
+
+function hasByteOrderMark(bytes: Buffer, at: number): boolean {
+  return bytes[at] === 0xef && bytes[at + 1] === 0xbb && bytes[at + 2] === 0xbf;
+}
+
+export function readExposition(body: Uint8Array | string, wanted?: Wanted): Exposition {
+  const reader = new ExpositionReader(wanted);
+  reader.write(typeof body === "string" ? Buffer.from(body) : body);
+  return reader.end();
+}

@@ -1,0 +1,102 @@
+// Scanners over one line's bytes. Each takes the position where a token starts and the line's end,
+// and returns the position after the token, or `invalid`.
+
+export const invalid = -1;
+
+const ascii = (character: string): number => character.charCodeAt(0);
+export const newline = ascii("\n");
+export const hash = ascii("#");
+export const openBrace = ascii("{");
+const closeBrace = ascii("}");
+const quote = ascii('"');
+const backslash = ascii("\\");
+const comma = ascii(",");
+const equals = ascii("=");
+const dot = ascii(".");
+
+function byteClass(pattern: RegExp): Uint8Array {
+  return Uint8Array.from({ length: 256 }, (_, byte) => Number(pattern.test(String.fromCharCode(byte))));
+}
+
+const blank = byteClass(/[ \t\r]/);
+const digit = byteClass(/\d/);
+const sign = byteClass(/[+-]/);
+const exponent = byteClass(/e/i);
+const nameByte = byteClass(/[\w:]/);
+
+function is(kind: Uint8Array, bytes: Buffer, at: number, end: number): boolean {
+  return at < end && kind[bytes[at] ?? 0] === 1;
+}
+
+function skip(kind: Uint8Array, bytes: Buffer, start: number, end: number): number {
+  let at = start;
+  while (is(kind, bytes, at, end)) at++;
+  return at;
+}
+
+export function skipBlanks(bytes: Buffer, start: number, end: number): number {
+  return skip(blank, bytes, start, end);
+}
+
+export function scanName(bytes: Buffer, start: number, end: number): number {
+  const after = skip(nameByte, bytes, start, end);
+  return after === start || is(digit, bytes, start, end) ? invalid : after;
+}
+
+export type LabelVisitor = (nameStart: number, nameEnd: number, valueStart: number, valueEnd: number) => void;
+
+/** Scans from `{` to past its `}`. */
+export function scanLabels(bytes: Buffer, start: number, end: number, visit?: LabelVisitor): number {
+  let at = skipBlanks(bytes, start + 1, end);
+  while (at < end && bytes[at] !== closeBrace) {
+    const nameEnd = scanName(bytes, at, end);
+    if (nameEnd === invalid) return invalid;
+    const operator = skipBlanks(bytes, nameEnd, end);
+    const opening = skipBlanks(bytes, operator + 1, end);
+    if (opening >= end || bytes[operator] !== equals || bytes[opening] !== quote) return invalid;
+
+    let closing = opening + 1;
+    while (closing < end && bytes[closing] !== quote) closing += bytes[closing] === backslash ? 2 : 1;
+    if (closing >= end) return invalid;
+    visit?.(at, nameEnd, opening + 1, closing);
+
+    at = skipBlanks(bytes, closing + 1, end);
+    if (bytes[at] === comma) at = skipBlanks(bytes, at + 1, end);
+    else if (bytes[at] !== closeBrace) return invalid;
+  }
+  return at < end ? at + 1 : invalid;
+}
+
+export function scanNumber(bytes: Buffer, start: number, end: number): number {
+  const first = is(sign, bytes, start, end) ? start + 1 : start;
+  const whole = skip(digit, bytes, first, end);
+  const after = whole < end && bytes[whole] === dot ? skip(digit, bytes, whole + 1, end) : whole;
+  if (whole === first && after <= whole + 1) return scanNonFinite(bytes, first, end);
+  if (!is(exponent, bytes, after, end)) return after;
+  const power = is(sign, bytes, after + 1, end) ? after + 2 : after + 1;
+  return is(digit, bytes, power, end) ? skip(digit, bytes, power, end) : invalid;
+}
+
+function scanNonFinite(bytes: Buffer, start: number, end: number): number {
+  const after = skip(nameByte, bytes, start, end);
+  return /^(nan|inf|infinity)$/i.test(bytes.toString("latin1", start, after)) ? after : invalid;
+}
+
+/** Whether what follows a value is at most a timestamp and an exemplar. */
+export function isValidTail(bytes: Buffer, start: number, end: number): boolean {
+  let at = skipBlanks(bytes, start, end);
+  if (at === end) return true;
+  if (at === start) return false;
+  if (bytes[at] === hash) return true;
+  at = scanNumber(bytes, at, end);
+  if (at === invalid) return false;
+  at = skipBlanks(bytes, at, end);
+  return at === end || bytes[at] === hash;
+}
+
+/** A sample's value or a bucket's `le`. Anything that is not a number gives NaN. */
+export function parseValue(text: string): number {
+  const value = text === "" ? Number.NaN : Number(text);
+  if (!Number.isNaN(value) || !/^[+-]?inf(inity)?$/i.test(text)) return value;
+  return text.startsWith("-") ? -Infinity : Infinity;
+}
