@@ -1,0 +1,113 @@
+import { readerLimits, type Sample } from "@gridsig/exposition";
+import { familiesOf, inRange, type Samples, type Series } from "../dialects/series.ts";
+
+const keepMissingMs = 5 * 60_000;
+const maxValues = 2 * readerLimits.keptSamples;
+// An exporter that adds up its processes' floats in another order can fall by a last digit.
+const roundingSlack = 1 - 1e-12;
+
+/** One counter, or all the rows of one histogram. */
+interface Baseline {
+  /** By `le` for a bucket, else by sample name. Unset while nothing but NaN has been seen. */
+  values: Map<string, number> | undefined;
+  seenAt: number;
+}
+
+interface Row {
+  readonly name: string;
+  readonly sample: Sample;
+}
+
+type Parts = ReadonlyMap<string, Row>;
+
+/** The last value of each counter of one endpoint, from which its increases are taken. */
+export class Baselines {
+  readonly #families = new Map<string, Map<string, Baseline>>();
+  /** What a series that has no baseline yet counts from: 0, or its own first value. */
+  #fromZero: boolean;
+
+  constructor(sinceStart: boolean) {
+    this.#fromZero = sinceStart;
+  }
+
+  /** Makes the next scrape a baseline and nothing more. */
+  reset(): void {
+    this.#families.clear();
+    this.#fromZero = false;
+  }
+
+  /**
+   * The scrape's counters and histograms, each row holding its increase. Every name of a series is
+   * followed, so that falling back from a new name to an old one causes no spike.
+   */
+  advance(cumulative: readonly Series[], samples: Samples, at: number): Samples {
+    const increases = new Map<string, Sample[]>();
+    for (const series of cumulative) {
+      for (const [family, names] of familiesOf(series)) {
+        if (!names.some((name) => samples.has(name))) continue;
+        const baselines = this.#families.get(family) ?? new Map<string, Baseline>();
+        this.#families.set(family, baselines);
+        for (const name of names) increases.set(name, []);
+
+        for (const [key, parts] of groupByKey(names, samples)) {
+          const baseline = baselines.get(key) ?? {
+            values: this.#fromZero ? new Map() : undefined,
+            seenAt: at,
+          };
+          baselines.set(key, baseline);
+          step(baseline, parts, at, increases);
+        }
+      }
+    }
+    this.#fromZero = true;
+    // Forgetting only some would make them count from 0 when they return.
+    if (this.#forgetMissing(at) > maxValues) this.reset();
+    return increases;
+  }
+
+  /** Returns how many values remain. */
+  #forgetMissing(at: number): number {
+    let remaining = 0;
+    for (const baselines of this.#families.values()) {
+      for (const [key, { values, seenAt }] of baselines) {
+        if (at - seenAt > keepMissingMs) baselines.delete(key);
+        else remaining += values?.size || 1;
+      }
+    }
+    return remaining;
+  }
+}
+
+/** Of a row that a body repeats, the last stands; the two would otherwise look like a restart. */
+function groupByKey(names: readonly string[], samples: Samples): Map<string, Parts> {
+  const groups = new Map<string, Map<string, Row>>();
+  for (const name of names) {
+    for (const sample of samples.get(name) ?? []) {
+      const parts = groups.get(sample.key) ?? new Map<string, Row>();
+      groups.set(sample.key, parts.set(sample.labels.le ?? name, { name, sample }));
+    }
+  }
+  return groups;
+}
+
+function step(baseline: Baseline, parts: Parts, at: number, increases: Map<string, Sample[]>): void {
+  const before = baseline.values;
+  const values = before ?? new Map<string, number>();
+  let restarted = false;
+  for (const [part, { sample }] of parts) {
+    // A histogram with one bad row waits as a whole, or its sum and count would cover different spans.
+    if (!inRange(sample.value)) {
+      if (!before) baseline.seenAt = at;
+      return;
+    }
+    restarted ||= sample.value < (values.get(part) ?? 0) * roundingSlack;
+  }
+  if (restarted) values.clear();
+  for (const [part, { name, sample }] of parts) {
+    const increase = before ? Math.max(0, sample.value - (values.get(part) ?? 0)) : 0;
+    increases.get(name)?.push({ labels: sample.labels, key: sample.key, value: increase });
+    values.set(part, sample.value);
+  }
+  baseline.values = values;
+  baseline.seenAt = at;
+}

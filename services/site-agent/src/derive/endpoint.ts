@@ -1,0 +1,94 @@
+import type { Exposition } from "@gridsig/exposition";
+import type { Activity, Dialect, DialectOptions, Reading } from "../dialects/dialect.ts";
+import { seriesReadBy } from "../dialects/index.ts";
+import { gauge, rowsOf, sampleNames } from "../dialects/series.ts";
+import { Baselines } from "./baselines.ts";
+
+export const processStart = gauge("process_start_time_seconds");
+export const stuckAfterMs = 2 * 60_000;
+
+/** What one answer adds to the provider. */
+export interface Contribution {
+  readonly activity: Activity;
+  /** The time since the endpoint's counters were last read, if they were. */
+  readonly gapMs: number | undefined;
+}
+
+/** What is remembered of one metrics URL. */
+export class Endpoint {
+  /** How its latest scrape went. */
+  state: "unheard" | "answering" | "failing" = "unheard";
+  /** From its latest answer, which gave either a reading or a problem. */
+  reading: Reading | undefined;
+  problem: string | undefined;
+  answeredAt = -Infinity;
+  /** The sample names in its latest answer, and one that had too many rows to read. */
+  names: readonly string[] = [];
+  overflowed: string | undefined;
+
+  readonly #baselines: Baselines;
+  #countedAt: number | undefined;
+  #startTime: number | undefined;
+  #flatSince: number | undefined;
+
+  constructor(sinceStart: boolean) {
+    this.#baselines = new Baselines(sinceStart);
+  }
+
+  /** Requests have been running for minutes, and no token has moved. */
+  get stuck(): boolean {
+    return this.#flatSince !== undefined && this.answeredAt - this.#flatSince >= stuckAfterMs;
+  }
+
+  answeredBlank(problem: string, at: number): void {
+    this.#answered(at);
+    this.problem = problem;
+    this.#flatSince = undefined;
+  }
+
+  answered(dialect: Dialect, exposition: Exposition, options: DialectOptions, at: number): Contribution {
+    this.#answered(at);
+    this.names = [...exposition.samples.keys()];
+    [this.overflowed] = exposition.overflowed;
+
+    const read = dialect.read(exposition.samples, options);
+    if ("problem" in read) this.problem = read.problem;
+    else this.reading = lostGauge(dialect, exposition) ? { endpoints: read.endpoints } : read;
+
+    // Without one family, the others would give wrong ratios: no errors, say, among many requests.
+    const contribution =
+      this.overflowed === undefined
+        ? this.#count(dialect, exposition, at)
+        : { activity: {}, gapMs: undefined };
+    const flat = (this.reading?.running ?? 0) > 0 && contribution.activity.tokens === 0;
+    this.#flatSince = flat ? (this.#flatSince ?? at) : undefined;
+    return contribution;
+  }
+
+  #answered(at: number): void {
+    this.state = "answering";
+    this.answeredAt = at;
+    this.reading = undefined;
+    this.problem = undefined;
+    this.names = [];
+    this.overflowed = undefined;
+  }
+
+  #count(dialect: Dialect, { samples }: Exposition, at: number): Contribution {
+    const startTime = rowsOf(samples, processStart).find((row) => Number.isFinite(row.value))?.value;
+    // A Service may have led to another replica, whose counters say nothing about the last one's.
+    if (startTime !== undefined && startTime !== (this.#startTime ?? startTime)) this.#baselines.reset();
+    this.#startTime = startTime ?? this.#startTime;
+
+    const gapMs = this.#countedAt === undefined ? undefined : at - this.#countedAt;
+    this.#countedAt = at;
+    const cumulative = seriesReadBy(dialect).filter((series) => series.kind !== "gauge");
+    return { activity: dialect.activity(this.#baselines.advance(cumulative, samples, at), samples), gapMs };
+  }
+}
+
+function lostGauge(dialect: Dialect, { overflowed }: Exposition): boolean {
+  if (overflowed.size === 0) return false;
+  const gauges = seriesReadBy(dialect).filter((series) => series.kind === "gauge");
+  return gauges.flatMap(sampleNames).some((name) => overflowed.has(name));
+}

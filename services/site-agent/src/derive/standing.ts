@@ -1,0 +1,19 @@
+import { loadWindowMs } from "@gridsig/contract";
+import type { Endpoint } from "./endpoint.ts";
+
+/** The endpoints whose readings are behind the provider's signals. */
+export function standing(endpoints: readonly Endpoint[], oldest: number, intervalMs: number): Endpoint[] {
+  const read = endpoints.filter((endpoint) => endpoint.reading && endpoint.answeredAt > oldest);
+  const newest = read.reduce((latest, endpoint) => Math.max(latest, endpoint.answeredAt), -Infinity);
+
+  // One that hangs has not failed yet. It leaves before its age could expire the provider at a hub,
+  // which holds a snapshot for an interval, and may get it a second late.
+  const maxLagMs = loadWindowMs(intervalMs) - intervalMs - 1000;
+  const answering = read.filter(
+    ({ state, answeredAt }) => state === "answering" && newest - answeredAt <= maxLagMs,
+  );
+  if (answering.length > 0) return answering;
+
+  // While all fail, the readings of the last tick that had any stand and age.
+  return read.filter((endpoint) => newest - endpoint.answeredAt <= intervalMs / 2);
+}

@@ -1,0 +1,112 @@
+import type { ReadinessReason, Status } from "@gridsig/contract";
+import type { ScrapeFailure } from "./outcome.ts";
+import { windowMs } from "./window.ts";
+
+const failureReasons: Partial<Record<ScrapeFailure["result"], ReadinessReason>> = {
+  timeout: "ScrapeTimedOut",
+  unauthorized: "ScrapeUnauthorized",
+  tls: "TLSHandshakeFailed",
+};
+
+/** A provider's readiness, and how long it took to get there. */
+export class Verdict {
+  #reason: ReadinessReason = "AwaitingFirstScrape";
+  #fault: string | undefined;
+  #since: number;
+  #engineAnsweredAt = -Infinity;
+  #notServingSince: number | undefined;
+  #lastLoadMs: number | undefined;
+  /** Whether the latest ready count was 0, and the endpoints that have answered since that last changed. */
+  #empty: boolean | undefined;
+  readonly #witnesses = new Set<string>();
+
+  constructor(startedAt: number) {
+    this.#since = startedAt;
+  }
+
+  get reason(): ReadinessReason {
+    return this.#reason;
+  }
+
+  get status(): Status {
+    if (this.#reason === "AwaitingFirstScrape") return "Unknown";
+    return this.#reason === "Ready" ? "True" : "False";
+  }
+
+  /** Set while the verdict rests on no reading, and says why there is none. */
+  get fault(): string | undefined {
+    return this.#fault;
+  }
+
+  /** When the status last changed. */
+  get since(): number {
+    return this.#since;
+  }
+
+  get lastLoadMs(): number | undefined {
+    return this.#lastLoadMs;
+  }
+
+  engineAnswered(at: number): void {
+    this.#engineAnsweredAt = Math.max(this.#engineAnsweredAt, at);
+  }
+
+  hasEngineAnswer(at: number): boolean {
+    return at - this.#engineAnsweredAt <= windowMs;
+  }
+
+  /** An endpoint has answered, and the provider's ready count is now `count`. */
+  counted(endpoint: string, count: number, at: number): void {
+    if (this.#empty !== (count === 0)) this.#witnesses.clear();
+    this.#empty = count === 0;
+    const twiceInARow = this.#witnesses.has(endpoint);
+    this.#witnesses.add(endpoint);
+
+    if (this.hasEngineAnswer(at)) this.#ready(at);
+    else if (count > 0 && (twiceInARow || this.#reason !== "NoEndpointsReady")) this.#ready(at);
+    else if (count === 0 && twiceInARow) this.#turn("NoEndpointsReady", at);
+  }
+
+  /** A failure breaks a run of ready counts. A run of zeros goes on: nothing has shown an endpoint. */
+  missed(endpoint: string): void {
+    if (!this.#empty) this.#witnesses.delete(endpoint);
+  }
+
+  forget(endpoint: string): void {
+    this.#witnesses.delete(endpoint);
+  }
+
+  /** Starts the model load timer, unless it runs. */
+  notServing(at: number): void {
+    this.#notServingSince ??= at;
+  }
+
+  noEndpoints(at: number): void {
+    this.notServing(at);
+    this.#turn("NoEndpointsReady", at, "the provider has no endpoints");
+  }
+
+  inconclusive(problem: string, at: number): void {
+    this.#empty = undefined;
+    this.#turn("NoLivenessCheck", at, problem);
+  }
+
+  unanswered({ result, message }: Pick<ScrapeFailure, "result" | "message">, at: number): void {
+    this.#turn(failureReasons[result] ?? "ScrapeFailed", at, `${result}: ${message}`);
+  }
+
+  #ready(at: number): void {
+    if (this.#reason !== "Ready" && this.#notServingSince !== undefined) {
+      this.#lastLoadMs = Math.max(0, at - this.#notServingSince);
+    }
+    this.#notServingSince = undefined;
+    this.#turn("Ready", at);
+  }
+
+  #turn(reason: ReadinessReason, at: number, fault?: string): void {
+    const before = this.status;
+    this.#reason = reason;
+    this.#fault = fault;
+    if (this.status !== before) this.#since = at;
+  }
+}

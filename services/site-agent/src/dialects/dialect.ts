@@ -1,0 +1,85 @@
+import type { Engine, ModelSignalName, ProviderSignalName, ProviderSignals } from "@gridsig/contract";
+import type { Labels } from "@gridsig/exposition";
+import type { Distribution, Rows, Samples, Series } from "./series.ts";
+
+/** What one scrape's gauges say. Whatever the engine does not tell is left out. */
+export interface Reading {
+  /** 1 or 0 for an engine that is awake or asleep; an endpoint picker's ready count. */
+  readonly endpoints: number;
+  readonly running?: number | undefined;
+  /** Queued at the engines. */
+  readonly waiting?: number | undefined;
+  /** KV cache occupancy, one value for each engine. */
+  readonly kvCache?: readonly number[];
+  /** Of one endpoint, as the engine reports it. */
+  readonly maxRunning?: number | undefined;
+  /** The models that are served, where the labels can be trusted to list them. */
+  readonly models?: readonly string[];
+  readonly picker?: PickerReading;
+}
+
+/** Replicas of an endpoint picker all watch the same pool, but each has its own requests. */
+export interface PickerReading {
+  readonly pool: string;
+  /** The picker serves other pools too. */
+  readonly shared: boolean;
+  /** Requests that this replica has sent to endpoints. */
+  readonly dispatched: number | undefined;
+  /** Requests that its flow control holds back. */
+  readonly held: number | undefined;
+  readonly relayed: ProviderSignals;
+}
+
+/** An engine's series, from which nobody can tell whether it serves. */
+export interface Inconclusive {
+  readonly problem: string;
+}
+
+/** The amounts that the 30 s window adds up. A `…Requests` amount is what its signal is gated on. */
+export type Amount =
+  | "tpotSeconds"
+  | "tpotObservations"
+  | "tpotRequests"
+  | "prefillSeconds"
+  | "prefillRequests"
+  | "prefillTokens"
+  | "prefillTokenRequests"
+  | "ttftSeconds"
+  | "cachedTokens"
+  | "heldSeconds"
+  | "heldRequests"
+  | "failures"
+  | "attempts";
+
+export type Amounts = Partial<Record<Amount, number | undefined>>;
+
+/** What happened between two scrapes. */
+export interface Activity {
+  readonly amounts?: Amounts;
+  readonly ttft?: Distribution;
+  readonly preemptions?: number | undefined;
+  /** Tokens in and out. They only tell an engine that works from one that is stuck. */
+  readonly tokens?: number | undefined;
+  /** An endpoint picker saw an engine respond. */
+  readonly engineAnswered?: boolean;
+  readonly byModel?: Partial<Record<ModelSignalName, Rows>>;
+}
+
+export interface DialectOptions {
+  readonly pool?: string | undefined;
+}
+
+/** Turns one engine's samples into a reading. It never fetches, logs or counts. */
+export interface Dialect {
+  readonly engine: Engine;
+  /** The engine's own series. Any one of them identifies it. */
+  readonly series: readonly Series[];
+  /** Series that it reads, but that other programs expose too. */
+  readonly commonSeries?: readonly Series[];
+  /** The series behind each signal, for explanations. */
+  readonly sources: Partial<Record<ProviderSignalName, readonly Series[]>>;
+  read(samples: Samples, options: DialectOptions): Reading | Inconclusive;
+  /** In `increases`, each counter and histogram row holds its rise since the scrape before. */
+  activity(increases: Samples, samples: Samples): Activity;
+  modelOf(labels: Labels): string | undefined;
+}

@@ -1,0 +1,99 @@
+import type { Labels, Sample } from "@gridsig/exposition";
+
+/** One measurement, by the names that versions of an engine give it. The first that is present counts. */
+export interface Series {
+  /** A `summary` is a histogram of which only `_sum` and `_count` are read. */
+  readonly kind: "gauge" | "counter" | "summary" | "histogram";
+  readonly names: readonly string[];
+}
+
+export const gauge = (...names: string[]): Series => ({ kind: "gauge", names });
+export const counter = (...names: string[]): Series => ({ kind: "counter", names });
+export const summary = (...names: string[]): Series => ({ kind: "summary", names });
+export const histogram = (...names: string[]): Series => ({ kind: "histogram", names });
+
+export type Rows = readonly Sample[];
+export type Samples = ReadonlyMap<string, Rows>;
+export type RowFilter = (labels: Labels) => boolean;
+
+export interface Distribution {
+  readonly sum: Rows;
+  readonly count: Rows;
+  readonly buckets: Rows;
+}
+
+const suffixes = {
+  gauge: [""],
+  counter: [""],
+  summary: ["_sum", "_count"],
+  histogram: ["_sum", "_count", "_bucket"],
+} as const;
+
+const familiesBySeries = new WeakMap<Series, ReadonlyMap<string, readonly string[]>>();
+
+/** The sample names under each of a series' names. */
+export function familiesOf(series: Series): ReadonlyMap<string, readonly string[]> {
+  let families = familiesBySeries.get(series);
+  if (!families) {
+    families = new Map(series.names.map((name) => [name, suffixes[series.kind].map((end) => name + end)]));
+    familiesBySeries.set(series, families);
+  }
+  return families;
+}
+
+export function sampleNames(series: Series): string[] {
+  return [...familiesOf(series).values()].flat();
+}
+
+/** The name under which a scrape has the series. */
+export function nameIn(present: Pick<ReadonlySet<string>, "has">, series: Series): string | undefined {
+  for (const [name, parts] of familiesOf(series)) {
+    if (parts.some((part) => present.has(part))) return name;
+  }
+  return undefined;
+}
+
+export function rowsOf(samples: Samples, series: Series, keep?: RowFilter): Rows {
+  return select(samples, nameIn(samples, series), "", keep);
+}
+
+export function distributionOf(samples: Samples, series: Series, keep?: RowFilter): Distribution {
+  const name = nameIn(samples, series);
+  return {
+    sum: select(samples, name, "_sum", keep),
+    count: select(samples, name, "_count", keep),
+    buckets: select(samples, name, "_bucket", keep),
+  };
+}
+
+function select(samples: Samples, name: string | undefined, suffix: string, keep?: RowFilter): Rows {
+  const rows = name === undefined ? [] : (samples.get(name + suffix) ?? []);
+  return keep ? where(rows, keep) : rows;
+}
+
+export function where(rows: Rows, keep: RowFilter): Rows {
+  return rows.filter((row) => keep(row.labels));
+}
+
+/** NaN fails both comparisons. */
+export function inRange(value: number, max = Number.MAX_VALUE): boolean {
+  return value >= 0 && value <= max;
+}
+
+/** The sum of the rows that are in range; unknown if there are none. */
+export function total(rows: Rows): number | undefined {
+  let sum: number | undefined;
+  for (const { value } of rows) if (inRange(value)) sum = (sum ?? 0) + value;
+  return sum;
+}
+
+/** The largest value of each group, for rows that repeat one measurement. */
+export function largestBy(rows: Rows, groupOf: (labels: Labels) => string, max?: number): number[] {
+  const largest = new Map<string, number>();
+  for (const { labels, value } of rows) {
+    if (!inRange(value, max)) continue;
+    const group = groupOf(labels);
+    largest.set(group, Math.max(value, largest.get(group) ?? 0));
+  }
+  return [...largest.values()];
+}
