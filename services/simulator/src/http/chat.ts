@@ -1,0 +1,64 @@
+import { clip } from "@gridsig/contract";
+import type { Clock } from "@gridsig/runtime/clock";
+import type { HttpServer } from "@gridsig/runtime/http";
+import type { FastifyReply } from "fastify";
+import type { SequenceListener } from "../model/sequence.ts";
+import type { Provider } from "../provider.ts";
+import { rejections } from "../rejections.ts";
+import { Completion, chatRequestSchema } from "./completion.ts";
+import { errorBody, sendError } from "./errors.ts";
+
+const endpointLost = "The endpoint went away.";
+
+export function registerChat(app: HttpServer, provider: Provider, clock: Clock): void {
+  app.post("/v1/chat/completions", (request, reply) => {
+    const parsed = chatRequestSchema.safeParse(request.body);
+    if (!parsed.success) {
+      provider.pool.reject("invalid");
+      const { status, message } = rejections.invalid;
+      const causes = parsed.error.issues.map(
+        (issue) => `${issue.path.join(".") || "body"}: ${issue.message}`,
+      );
+      sendError(reply, status, clip(`${message} ${causes.join("; ")}`, 300));
+      return;
+    }
+    const completion = new Completion(parsed.data, provider.random, clock.wall());
+    const answer = completion.work.streaming ? streamedAnswer : plainAnswer;
+    const submission = provider.pool.submit(completion.work, answer(completion, reply));
+    if ("rejection" in submission) {
+      const { status, message } = rejections[submission.rejection];
+      sendError(reply, status, message);
+    } else if (request.socket.destroyed) submission.abort();
+    else reply.raw.once("close", submission.abort);
+  });
+}
+
+function plainAnswer(completion: Completion, reply: FastifyReply): SequenceListener {
+  return {
+    token() {},
+    ended(_sequence, ending) {
+      if (ending === "completed") reply.send(completion.whole());
+      if (ending === "failed") sendError(reply, 500, endpointLost);
+    },
+  };
+}
+
+/** Writes without waiting for a slow reader: the KV cache bounds how much there can be. */
+function streamedAnswer(completion: Completion, reply: FastifyReply): SequenceListener {
+  return {
+    token({ generated }) {
+      if (generated === 1) {
+        reply
+          .hijack()
+          .raw.writeHead(200, { "content-type": "text/event-stream", "cache-control": "no-store" });
+      }
+      reply.raw.write(completion.events(generated - 1));
+    },
+    ended({ generated }, ending) {
+      if (ending === "completed") reply.raw.end();
+      if (ending !== "failed") return;
+      if (generated === 0) sendError(reply, 500, endpointLost);
+      else reply.raw.end(`data: ${JSON.stringify(errorBody(500, endpointLost))}\n\n`);
+    },
+  };
+}

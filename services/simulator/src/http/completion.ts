@@ -1,0 +1,93 @@
+import { z } from "zod";
+import type { Work } from "../model/sequence.ts";
+import { integerIn, type Random, type Range } from "../random.ts";
+
+const contentSchema = z.union([z.string(), z.array(z.object({ text: z.string().optional() }))]);
+
+export const chatRequestSchema = z.object({
+  model: z.string(),
+  messages: z.array(z.object({ role: z.string(), content: contentSchema.nullish() })).min(1),
+  max_tokens: z.int().min(1).nullish(),
+  max_completion_tokens: z.int().min(1).nullish(),
+  stream: z.boolean().nullish(),
+  stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
+  response_format: z.object({ type: z.enum(["text", "json_object", "json_schema"]) }).nullish(),
+});
+
+export type ChatRequest = z.infer<typeof chatRequestSchema>;
+
+export const charactersPerToken = 4;
+const unlimitedOutputTokens: Range = [16, 64];
+const words = ["signals", "travel", "from", "every", "site", "to", "the", "hub"];
+
+function promptCharacters({ messages }: ChatRequest): number {
+  return messages
+    .flatMap(({ content }) => (Array.isArray(content) ? content.map((part) => part.text) : content))
+    .reduce((sum, text) => sum + (text?.length ?? 0), 0);
+}
+
+/** The answer to one request in OpenAI's shapes. It is exactly as long as the request allows. */
+export class Completion {
+  readonly work: Work;
+  readonly #id: string;
+  readonly #created: number;
+  readonly #json: boolean;
+  readonly #includeUsage: boolean;
+  readonly #finishReason: "stop" | "length";
+
+  constructor(request: ChatRequest, random: Random, wallMs: number) {
+    const limit = request.max_completion_tokens ?? request.max_tokens;
+    this.work = {
+      model: request.model,
+      streaming: request.stream ?? false,
+      promptTokens: Math.max(1, Math.ceil(promptCharacters(request) / charactersPerToken)),
+      outputTokens: limit ?? integerIn(unlimitedOutputTokens, random),
+    };
+    this.#id = `chatcmpl-${integerIn([0, 2 ** 32 - 1], random).toString(16)}`;
+    this.#created = Math.floor(wallMs / 1000);
+    this.#json = (request.response_format?.type ?? "text") !== "text";
+    this.#includeUsage = request.stream_options?.include_usage ?? false;
+    this.#finishReason = limit && !this.#json ? "length" : "stop";
+  }
+
+  whole(): object {
+    const content = Array.from({ length: this.work.outputTokens }, (_, index) => this.#token(index)).join("");
+    const choice = { index: 0, message: { role: "assistant", content }, finish_reason: this.#finishReason };
+    return { ...this.#head("chat.completion"), choices: [choice], usage: this.#usage() };
+  }
+
+  /** The server-sent events that carry one token, and after the last the end of the stream. */
+  events(index: number): string {
+    const last = index === this.work.outputTokens - 1;
+    const delta = { ...(index === 0 && { role: "assistant" }), content: this.#token(index) };
+    const chunk = this.#event({
+      choices: [{ index: 0, delta, finish_reason: last ? this.#finishReason : null }],
+    });
+    if (!last) return chunk;
+    const usage = this.#includeUsage ? this.#event({ choices: [], usage: this.#usage() }) : "";
+    return `${chunk}${usage}data: [DONE]\n\n`;
+  }
+
+  #token(index: number): string {
+    const word = `${index === 0 ? "" : " "}${words[index % words.length]}`;
+    if (!this.#json) return word;
+    return `${index === 0 ? '{"answer":"' : ""}${word}${index === this.work.outputTokens - 1 ? '"}' : ""}`;
+  }
+
+  #event(body: object): string {
+    return `data: ${JSON.stringify({ ...this.#head("chat.completion.chunk"), ...body })}\n\n`;
+  }
+
+  #head(object: string): object {
+    return { id: this.#id, object, created: this.#created, model: this.work.model };
+  }
+
+  #usage(): object {
+    const { promptTokens, outputTokens } = this.work;
+    return {
+      prompt_tokens: promptTokens,
+      completion_tokens: outputTokens,
+      total_tokens: promptTokens + outputTokens,
+    };
+  }
+}

@@ -1,0 +1,5 @@
+export * from "./profile.ts";
+export * from "./random.ts";
+export * from "./simulator.ts";
+export * from "./traffic/chat-client.ts";
+export * from "./traffic/generator.ts";

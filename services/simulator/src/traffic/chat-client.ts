@@ -1,0 +1,103 @@
+import { messageOf } from "@gridsig/runtime";
+import { type Clock, systemClock } from "@gridsig/runtime/clock";
+import { Agent, request } from "undici";
+import { z } from "zod";
+
+export interface ChatOptions {
+  /** As an OpenAI client takes it: up to and including `/v1`. */
+  readonly baseUrl: string;
+  readonly model: string;
+  readonly prompt?: string;
+  readonly maxTokens?: number;
+  /** True by default. */
+  readonly stream?: boolean;
+  readonly json?: boolean;
+  readonly apiKey?: string;
+  readonly signal?: AbortSignal;
+  readonly clock?: Clock;
+}
+
+export interface ChatResult {
+  /** The answer came whole. */
+  readonly ok: boolean;
+  /** Absent when no response began. */
+  readonly status?: number;
+  readonly error?: string;
+  readonly text: string;
+  /** Until the first text arrived: for a plain answer, all of it. */
+  readonly ttftMs?: number;
+  readonly durationMs: number;
+  readonly promptTokens?: number;
+  readonly completionTokens?: number;
+}
+
+const textSchema = z.object({ content: z.string().nullish() }).optional();
+const partSchema = z.object({
+  choices: z.array(z.object({ delta: textSchema, message: textSchema })).default([]),
+  error: z.object({ message: z.string() }).optional(),
+  usage: z.object({ prompt_tokens: z.number(), completion_tokens: z.number() }).nullish(),
+});
+
+const dispatcher = new Agent({ maxResponseSize: 64 * 2 ** 20 });
+
+/** Sends one chat request and times it. It never rejects: a failure is a result. */
+export async function chat(options: ChatOptions): Promise<ChatResult> {
+  const { clock = systemClock, stream = true, apiKey } = options;
+  const startedAt = clock.now();
+  const seen: { -readonly [Key in keyof ChatResult]?: ChatResult[Key] } = {};
+  let text = "";
+  try {
+    const { statusCode, body } = await request(`${options.baseUrl.replace(/\/$/, "")}/chat/completions`, {
+      dispatcher,
+      method: "POST",
+      headers: { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
+      body: JSON.stringify(requestBody(options, stream)),
+      signal: options.signal,
+    });
+    seen.status = statusCode;
+    if (statusCode !== 200) {
+      await body.dump();
+      throw new Error(`HTTP ${statusCode}`);
+    }
+    for await (const data of stream ? eventData(body) : [await body.text()]) {
+      const { choices, usage, error } = partSchema.parse(JSON.parse(data));
+      if (error) throw new Error(error.message);
+      text += (choices[0]?.delta ?? choices[0]?.message)?.content ?? "";
+      if (text) seen.ttftMs ??= clock.now() - startedAt;
+      seen.promptTokens = usage?.prompt_tokens;
+      seen.completionTokens = usage?.completion_tokens;
+    }
+  } catch (error) {
+    seen.error = messageOf(error);
+  }
+  return { ...seen, ok: seen.error === undefined, text, durationMs: clock.now() - startedAt };
+}
+
+function requestBody({ model, prompt = "Hello", maxTokens, json }: ChatOptions, stream: boolean): object {
+  return {
+    model,
+    messages: [{ role: "user", content: prompt }],
+    max_tokens: maxTokens,
+    ...(stream && { stream, stream_options: { include_usage: true } }),
+    ...(json && { response_format: { type: "json_object" } }),
+  };
+}
+
+async function* eventData(body: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  let partial = "";
+  let done = false;
+  // Read on past [DONE]: leaving early would cost the connection.
+  for await (const chunk of body) {
+    const lines = decoder.decode(chunk, { stream: true }).split("\n");
+    lines[0] = partial + lines[0];
+    partial = lines.pop() ?? "";
+    for (const line of lines) {
+      if (!line.startsWith("data:")) continue;
+      const data = line.slice("data:".length).trim();
+      if (data === "[DONE]") done = true;
+      else yield data;
+    }
+  }
+  if (!done) throw new Error("the stream ended before [DONE]");
+}

@@ -1,0 +1,9 @@
+import type { VoiceName } from "../profile.ts";
+import { eppVoice } from "./epp.ts";
+import { vllmVoice } from "./vllm.ts";
+import type { Voice, VoiceContext } from "./voice.ts";
+
+export const voices: Readonly<Record<VoiceName, (context: VoiceContext) => Voice>> = {
+  vllm: vllmVoice,
+  epp: eppVoice,
+};
