@@ -1,0 +1,66 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { printable } from "@gridsig/contract";
+import {
+  type Clock,
+  formatHostPort,
+  type HostPort,
+  isLoopback,
+  type Logger,
+  systemClock,
+  UsageError,
+} from "@gridsig/runtime";
+import { findNatsServer } from "./binary.ts";
+import { brokerConfig, renderConfig } from "./config.ts";
+import { ListenFailure, launchServer, type ServerProcess } from "./server-process.ts";
+import { supervise } from "./supervisor.ts";
+
+export interface BrokerOptions {
+  /** Port 0 lets the server pick. */
+  readonly listen: HostPort;
+  readonly log: Logger;
+  readonly clock?: Clock;
+}
+
+export interface Broker {
+  /** Where a client on this machine connects. It holds across restarts. */
+  readonly url: string;
+  stop(): Promise<void>;
+}
+
+/** Starts a nats-server that is restarted when it dies, and ends when this process does. */
+export async function startBroker({ listen, log, clock = systemClock }: BrokerOptions): Promise<Broker> {
+  const { host } = listen;
+  const binary = await findNatsServer({ loopbackOnly: isLoopback(listen), log });
+
+  async function launch(port: number): Promise<ServerProcess> {
+    // The server has read the file once it listens, so nothing is left behind if this process is killed.
+    const directory = await mkdtemp(join(tmpdir(), "gridsig-broker-"));
+    try {
+      const configFile = join(directory, "nats-server.conf");
+      await writeFile(configFile, renderConfig(brokerConfig({ host, port })), { mode: 0o600 });
+      const server = await launchServer({ binary: binary.path, configFile, log, clock });
+      log.debug({ ...binary, brokerPid: server.pid }, "broker process started");
+      return server;
+    } finally {
+      await rm(directory, { recursive: true, force: true });
+    }
+  }
+
+  const first = await launch(listen.port).catch((error: unknown) => {
+    if (!(error instanceof ListenFailure)) throw error;
+    throw new UsageError(
+      `the broker cannot listen on ${printable(formatHostPort(listen))}: ${error.message}. ` +
+        "Choose another address with --broker-listen, or pass --nats to use a running broker.",
+    );
+  });
+  const { stop } = supervise(first, () => launch(first.port), { log, clock });
+  const reachable = { host: loopbackOfWildcard.get(host) ?? host, port: first.port };
+  return { url: `nats://${formatHostPort(reachable)}`, stop };
+}
+
+const loopbackOfWildcard = new Map([
+  ["0.0.0.0", "127.0.0.1"],
+  ["::", "::1"],
+]);

@@ -1,0 +1,49 @@
+import type { HostPort } from "@gridsig/runtime";
+
+export type ConfigValue = string | number | boolean | readonly ConfigValue[] | ConfigBlock;
+
+export interface ConfigBlock {
+  readonly [key: string]: ConfigValue | undefined;
+}
+
+export function brokerConfig({ host, port }: HostPort): ConfigBlock {
+  return {
+    host,
+    // To nats-server, 0 means 4222.
+    port: port === 0 ? -1 : port,
+    // A frozen subscriber slows the healthy ones until it is dropped, which by default takes 10 s.
+    write_deadline: "1s",
+  };
+}
+
+/** Writes nats-server's configuration format, in which no string can become a setting or a `$VARIABLE`. */
+export function renderConfig(block: ConfigBlock, indent = ""): string {
+  return Object.entries(block)
+    .map(([key, value]) => {
+      if (value === undefined) return "";
+      // Quoted keys have no escapes, and a bare `include` reads a file.
+      if (!/^\w+$/.test(key) || key.toLowerCase() === "include") {
+        throw new RangeError(`${JSON.stringify(key)} cannot be a key in a nats-server configuration`);
+      }
+      return `${indent}${key}: ${renderValue(value, indent)}\n`;
+    })
+    .join("");
+}
+
+function renderValue(value: ConfigValue, indent: string): string {
+  if (typeof value === "string") return renderString(value);
+  if (typeof value !== "object") return String(value);
+  if (isList(value)) return `[${value.map((item) => renderValue(item, indent)).join(", ")}]`;
+  return `{\n${renderConfig(value, `${indent}  `)}${indent}}`;
+}
+
+/** The format looks like JSON but has no `\u`: it escapes bytes. */
+function renderString(text: string): string {
+  const escapeBytes = (character: string): string =>
+    Buffer.from(character).toString("hex").replace(/../g, "\\x$&");
+  return `"${text.replace(/["\\\p{Cc}]/gu, escapeBytes)}"`;
+}
+
+function isList(value: ConfigValue): value is readonly ConfigValue[] {
+  return Array.isArray(value);
+}
