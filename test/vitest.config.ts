@@ -1,0 +1,19 @@
+import { availableParallelism } from "node:os";
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    setupFiles: ["kit/setup.ts"],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 30_000 } },
+    // These tests mostly wait, but each runs several processes.
+    maxWorkers: Math.min(availableParallelism(), 4),
+    projects: [
+      // Needs only Node and the broker.
+      { extends: true, test: { name: "e2e", include: ["e2e/**/*.test.ts"] } },
+      // Needs the programs that .ci/run installs.
+      { extends: true, test: { name: "full", include: ["full/**/*.test.ts"] } },
+    ],
+  },
+});
