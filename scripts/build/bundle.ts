@@ -1,0 +1,37 @@
+import { isBuiltin } from "node:module";
+import { join, relative } from "node:path";
+import { build, type Plugin } from "esbuild";
+import manifest from "../../package.json" with { type: "json" };
+import { entries, type Output, root } from "./entries.ts";
+
+/** Workspaces are bundled. Any other package stays an import, so users must get it with ours. */
+const declaredPackagesOnly: Plugin = {
+  name: "declared-packages-only",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[^./]/ }, ({ path, kind }) => {
+      if (kind === "entry-point" || path.startsWith("@gridsig/")) return undefined;
+      const name = path.split("/", path.startsWith("@") ? 2 : 1).join("/");
+      if (isBuiltin(path) || Object.hasOwn(manifest.dependencies, name)) return { external: true };
+      return { errors: [{ text: `${name} is not in the "dependencies" of the root package.json` }] };
+    });
+  },
+};
+
+export async function bundle(): Promise<Output[]> {
+  const outdir = join(root, "dist");
+  const { outputFiles } = await build({
+    absWorkingDir: root,
+    entryPoints: entries.map(({ name, source }) => ({ in: source, out: name })),
+    outdir,
+    chunkNames: "chunks/[name]-[hash]",
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    target: "node20.19",
+    charset: "utf8",
+    write: false,
+    plugins: [declaredPackagesOnly],
+  });
+  return outputFiles.map(({ path, text }) => ({ path: relative(outdir, path), text }));
+}
