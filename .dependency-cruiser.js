@@ -1,0 +1,65 @@
+const tests = "\\.test\\.ts$";
+const workspace = "^((?:libs|services)/[^/]+|cli)/";
+
+const forbid = (name, comment, from, to) => ({ name, comment, severity: "error", from, to });
+
+export default {
+  forbidden: [
+    forbid(
+      "imports-point-down",
+      "Imports go from cli to services to libs.",
+      { path: "^libs/" },
+      { path: "^(services|cli)/" },
+    ),
+    forbid(
+      "services-stand-alone",
+      "A service imports neither another service nor the cli.",
+      { path: "^services/([^/]+)/" },
+      { path: "^(services|cli)/", pathNot: "^services/$1/" },
+    ),
+    forbid(
+      "contract-stands-alone",
+      "Everything imports the contract, so it imports no sibling.",
+      { path: "^libs/contract/" },
+      { path: "^libs/", pathNot: "^libs/contract/" },
+    ),
+    forbid(
+      "client-needs-only-the-contract",
+      "Gateways import the client, and must not get a server with it.",
+      { path: "^libs/client/", pathNot: tests },
+      { path: "^libs/", pathNot: "^libs/(client|contract)/" },
+    ),
+    forbid(
+      "no-io",
+      "The contract and the exposition format are plain functions.",
+      { path: "^libs/(contract|exposition)/src/", pathNot: tests },
+      { dependencyTypes: ["core"], pathNot: "^(buffer|util)$" },
+    ),
+    forbid(
+      "workspaces-by-name",
+      "Import another workspace by its name, which keeps to its exports.",
+      { path: workspace },
+      { path: workspace, pathNot: "^$1/", dependencyTypes: ["local"] },
+    ),
+    forbid(
+      "no-test-code-in-the-product",
+      "Only tests import tests and the test kit.",
+      { path: workspace, pathNot: [tests, "/testing(\\.ts$|/)"] },
+      { path: ["^test/", tests, `${workspace}src/testing\\.ts$`] },
+    ),
+    forbid(
+      "no-cycles",
+      "Move what both modules need into a third.",
+      {},
+      { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+    ),
+    forbid("resolvable", "The import leads nowhere.", {}, { couldNotResolve: true }),
+  ],
+  options: {
+    // TypeScript 7 has no JavaScript API to parse with.
+    parser: "swc",
+    doNotFollow: { path: ["node_modules", "^test/"] },
+    exclude: { path: "/fixtures/" },
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
+  },
+};

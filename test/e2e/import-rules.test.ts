@@ -1,0 +1,59 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import config from "../../.dependency-cruiser.js";
+import { projectRoot, run, tempDir } from "../kit/index.ts";
+
+const workspaces = {
+  contract: "libs/contract",
+  client: "libs/client",
+  runtime: "libs/runtime",
+  agent: "services/agent",
+  hub: "services/hub",
+  cli: "cli",
+};
+
+const allowed = {
+  "cli/src/fine.ts": 'import "@gridsig/hub"; import "@gridsig/runtime";',
+  "services/hub/src/fine.ts": 'import "@gridsig/runtime"; import "./index.ts"; import "node:fs";',
+  "services/hub/src/fine.test.ts": 'import "../../../test/kit/index.ts";',
+  "libs/client/src/fine.ts": 'import "@gridsig/contract";',
+  "test/kit/index.ts": "",
+};
+
+const forbidden = [
+  ["imports-point-down", "libs/runtime/src/up.ts", 'import type { Hub } from "@gridsig/hub";'],
+  ["services-stand-alone", "services/hub/src/sideways.ts", 'export * from "@gridsig/agent";'],
+  ["services-stand-alone", "services/hub/src/up.ts", 'await import("@gridsig/cli");'],
+  ["contract-stands-alone", "libs/contract/src/sibling.ts", 'import "@gridsig/runtime";'],
+  ["client-needs-only-the-contract", "libs/client/src/heavy.ts", 'import "@gridsig/runtime";'],
+  ["no-io", "libs/contract/src/io.ts", 'import "node:fs";'],
+  ["workspaces-by-name", "cli/src/deep.ts", 'import "../../libs/runtime/src/index.ts";'],
+  ["no-test-code-in-the-product", "cli/src/kit.ts", 'import "../../test/kit/index.ts";'],
+  ["no-cycles", "cli/src/cycle.ts", 'import "./cycle.ts";'],
+  ["resolvable", "cli/src/lost.ts", 'import "./missing.ts";'],
+];
+
+test("each import rule catches its violation, and nothing else", async () => {
+  const files = { ...allowed, ...Object.fromEntries(forbidden.map(([, path, text]) => [path, text])) };
+  for (const directory of Object.values(workspaces)) {
+    files[`${directory}/package.json`] = JSON.stringify({ exports: "./src/index.ts" });
+    files[`${directory}/src/index.ts`] = "export {};";
+  }
+  const cwd = tempDir({ ...files, ".dependency-cruiser.json": JSON.stringify(config) });
+  mkdirSync(join(cwd, "node_modules/@gridsig"), { recursive: true });
+  for (const [name, directory] of Object.entries(workspaces)) {
+    symlinkSync(join(cwd, directory), join(cwd, "node_modules/@gridsig", name));
+  }
+
+  const depcruise = join(projectRoot, "node_modules/.bin/depcruise");
+  const { code, stdout } = await run(depcruise, ["libs", "services", "cli"], {
+    cwd,
+    env: { NO_COLOR: "1", FORCE_COLOR: undefined },
+  });
+
+  const reported = [...stdout.matchAll(/error ([\w-]+): (\S+)/g)].map(([, rule, path]) => `${rule} ${path}`);
+  expect(reported.sort()).toEqual(forbidden.map(([rule, path]) => `${rule} ${path}`).sort());
+  expect(code).not.toBe(0);
+  expect(new Set(forbidden.map(([rule]) => rule))).toEqual(new Set(config.forbidden.map(({ name }) => name)));
+});
