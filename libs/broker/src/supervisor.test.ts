@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { supervise } from "./supervisor.ts";
 
 function fakeServer() {
-  let die;
+  let die = () => {};
   const exited = new Promise((resolve) => {
     die = () => resolve("SIGKILL");
   });
@@ -34,7 +34,7 @@ test.each([
   { ranMs: 9999, delayMs: 200 },
   { ranMs: 10_000, delayMs: 100 },
 ])("a restarted server that ran $ranMs ms is back after $delayMs ms", async ({ ranMs, delayMs }) => {
-  let latest;
+  let latest = fakeServer();
   const { clock, first, attempts } = supervised(() => {
     latest = fakeServer();
     return latest;
@@ -48,7 +48,7 @@ test.each([
 
 test("stops a server that was still starting when the stop came", async () => {
   const second = fakeServer();
-  let finishLaunch;
+  let finishLaunch = () => {};
   const launch = new Promise((resolve) => {
     finishLaunch = () => resolve(second);
   });
