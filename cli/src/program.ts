@@ -1,11 +1,15 @@
 import { version } from "@gridsig/runtime/version";
 import { Command } from "commander";
+import { agentCommand } from "./commands/agent.ts";
 import { checkCommand } from "./commands/check.ts";
+import { hubCommand } from "./commands/hub.ts";
 import { examples, logLevelOption } from "./options.ts";
 
 /** In the order of `--help`. Each command imports its service only when it runs, so the others start fast. */
 const commands: readonly (() => Command)[] = [
   // demo, up, agent, hub, inspect, check, simulate
+  agentCommand,
+  hubCommand,
   checkCommand,
 ];
 

@@ -29,7 +29,7 @@ export function registerSignalRoutes(
     },
     ({ query }, reply) => {
       const body = jsonWithList({ brokerConnected: brokerConnected() }, "sites", matchingSites(fleet, query));
-      return sendPieces(reply, jsonContentType, body);
+      sendPieces(reply, jsonContentType, body);
     },
   );
 
@@ -51,7 +51,7 @@ export function registerSignalRoutes(
       const only = { provider: target === "provider" ? wanted : undefined, signals: query["collect[]"] };
       // Readers take this minus a row's stamp as its age, so both come from one clock.
       reply.header("date", new Date(moment.epochMsOf(moment.now)).toUTCString());
-      return sendPieces(reply, textContentType, praxisRows(sites, only, moment));
+      sendPieces(reply, textContentType, praxisRows(sites, only, moment));
     },
   );
 }

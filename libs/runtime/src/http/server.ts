@@ -81,6 +81,7 @@ export async function listen(app: HttpServer, address: HostPort): Promise<string
       `cannot listen on ${formatHostPort(address)}: ${cause}; choose another with --listen`,
     );
   }
-  const port = app.addresses()[0]?.port ?? address.port;
+  const bound = app.server.address();
+  const port = typeof bound === "object" && bound ? bound.port : address.port;
   return `http://${formatHostPort({ host: address.host, port })}`;
 }

@@ -1,0 +1,39 @@
+import type { HubFlags } from "@gridsig/hub/settings";
+import { Command } from "commander";
+import {
+  brokerListenOption,
+  configOption,
+  examples,
+  insecureOption,
+  listenOption,
+  loggerFor,
+  natsOption,
+} from "../options.ts";
+
+export function hubCommand(): Command {
+  return new Command("hub")
+    .summary("admit the signals of all sites, and serve them")
+    .description(
+      "Admit the signals of all sites, and serve them. With no --nats, it runs a broker of its own.",
+    )
+    .addOption(configOption())
+    .addOption(natsOption())
+    .addOption(brokerListenOption())
+    .addOption(listenOption("127.0.0.1:8470"))
+    .addOption(insecureOption())
+    .addHelpText("after", examples("gridsig hub", "gridsig hub --nats nats://127.0.0.1:4222"))
+    .action(runHub);
+}
+
+async function runHub(flags: HubFlags, command: Command): Promise<void> {
+  const { runUntilSignalled, settingsPath, watchSettings } = await import("@gridsig/runtime");
+  const { loadHubSettings } = await import("@gridsig/hub/settings");
+  const load = (): ReturnType<typeof loadHubSettings> => loadHubSettings(flags);
+  const settings = load();
+  const { startHub } = await import("@gridsig/hub");
+  const log = loggerFor(command);
+  await runUntilSignalled(log, async (own) => {
+    const hub = own(await startHub({ settings, log }));
+    own(watchSettings({ file: settingsPath(flags), current: settings, load, apply: hub.reload, log }));
+  });
+}

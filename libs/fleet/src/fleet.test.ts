@@ -1,0 +1,130 @@
+import { admit } from "@gridsig/contract";
+import { createHttpServer } from "@gridsig/runtime/http";
+import { FakeClock, recordingLogger } from "@gridsig/runtime/testing";
+import { expect, test } from "vitest";
+import { Fleet, providerMetrics, registerSignalRoutes } from "./index.ts";
+
+const signals = { grid_provider_ready: 1, grid_provider_running_requests: 3, llm_d_epp_ready_endpoints: 2 };
+const models = [
+  { name: 'org/m "x"', signals: { grid_model_ttft_seconds_sum: 4, grid_model_ttft_seconds_count: 2 } },
+];
+
+function setUp(target = "site") {
+  const clock = new FakeClock();
+  const fleet = new Fleet(clock);
+  const app = createHttpServer(recordingLogger());
+  registerSignalRoutes(app, { fleet, target, brokerConnected: () => true });
+  const send = (site, providers, delayMs = 0) =>
+    fleet.apply(site, admit({ site, agentId: "a", seq: 1, intervalMs: 1000, providers }), delayMs);
+  const sites = async (query = "") => (await app.inject(`/v1/signals${query}`)).json().sites;
+  const metrics = () => [...providerMetrics(fleet)].join("");
+  return { clock, fleet, app, send, sites, metrics };
+}
+
+test("a reading lasts to the end of the window, counting its age and its delay; then only ready stands", async () => {
+  const { clock, send, sites, metrics } = setUp();
+  send("eu", [{ name: "p", ageMs: 1000, signals, models }], 500);
+  clock.advance(3500);
+  expect((await sites())[0].providers[0]).toMatchObject({
+    ageSeconds: 5,
+    validForSeconds: 0,
+    signals,
+    models,
+  });
+  clock.advance(1);
+  const [provider] = (await sites())[0].providers;
+  expect([provider.signals, provider.models[0].signals]).toEqual([{ grid_provider_ready: 1 }, {}]);
+  expect(metrics()).not.toMatch(/running|grid_model/);
+});
+
+test("a silent site's providers are Unknown in the API and absent from the text", async () => {
+  const { clock, app, send, sites, metrics } = setUp();
+  send("eu", [{ name: "p", signals }]);
+  clock.advance(5000);
+  expect((await sites())[0].state).toBe("live");
+  clock.advance(1);
+  const [site] = await sites();
+  expect(site).toMatchObject({
+    state: "silent",
+    providers: [{ ready: null, condition: { reason: "SiteSilent" } }],
+  });
+  expect([site.providers[0].signals, metrics(), (await app.inject("/v1/site/signals")).body]).toEqual([
+    {},
+    "",
+    "",
+  ]);
+});
+
+test("metrics escape model names, join summaries and leave out the EPP's own gauges", () => {
+  const { send, metrics } = setUp();
+  send("eu", [{ name: "p", engine: "epp", signals, models }]);
+  const labels = 'grid_site="eu",grid_provider="p"';
+  expect(metrics().replace(/^# HELP.*\n/gm, "")).toBe(`# TYPE grid_provider_ready gauge
+grid_provider_ready{${labels}} 1
+# TYPE grid_provider_running_requests gauge
+grid_provider_running_requests{${labels}} 3
+# TYPE grid_model_ttft_seconds summary
+grid_model_ttft_seconds_sum{${labels},model="org/m \\"x\\""} 4
+grid_model_ttft_seconds_count{${labels},model="org/m \\"x\\""} 2
+# TYPE grid_provider_status gauge
+grid_provider_status{${labels},reason="Ready"} 1
+# TYPE grid_provider_info gauge
+grid_provider_info{${labels},engine="epp"} 1
+# TYPE grid_provider_draining gauge
+grid_provider_draining{${labels}} 0
+# TYPE grid_provider_reading_timestamp_seconds gauge
+grid_provider_reading_timestamp_seconds{${labels}} 1767225600
+`);
+});
+
+test("filters repeat and combine, and an unknown one is a 400", async () => {
+  const { app, fleet, send, sites } = setUp();
+  send("us", [
+    { name: "b", signals: { grid_provider_ready: 0 } },
+    { name: "a", signals, models },
+  ]);
+  send("eu", [{ name: "a", signals: {} }]);
+  fleet.expect("ap");
+  const names = async (query) =>
+    (await sites(query)).map((s) => `${s.name}:${s.providers.map((p) => p.name)}`);
+  expect(await names("")).toEqual(["ap:", "eu:a", "us:a,b"]);
+  expect(await names("?site=us&site=ap&site=us&site=none")).toEqual(["ap:", "us:a,b"]);
+  expect(await names("?ready=false")).toEqual(["us:b"]);
+  expect(await names(`?provider=a&model=${encodeURIComponent(models[0].name)}`)).toEqual(["us:a"]);
+  for (const query of ["sites=eu", "ready=yes"]) {
+    const answer = await app.inject(`/v1/signals?${query}`);
+    expect([answer.statusCode, answer.headers["content-type"]]).toEqual([
+      400,
+      expect.stringMatching(/problem\+json/),
+    ]);
+    expect(answer.json().detail).toContain(query.split("=")[0]);
+  }
+});
+
+test("a reading keeps its stamp, and Date minus the stamp is its age even after the wall clock steps", async () => {
+  const { clock, app, send } = setUp("provider");
+  const read = () => app.inject("/v1/site/signals?target=p&collect[]=grid_provider_ready");
+  clock.advance(10_000);
+  send("eu", [
+    { name: "p", signals },
+    { name: "q", signals },
+  ]);
+  const row = `grid_provider_ready{grid_provider="p",grid_site="eu"} 1 ${clock.wall()}\n`;
+  expect((await read()).body).toBe(row);
+  clock.advance(2000);
+  send("eu", [{ name: "p", ageMs: 1997, signals }]);
+  expect((await read()).body).toBe(row);
+  clock.stepWall(-3_600_000);
+  const answer = await read();
+  expect(Date.parse(answer.headers.date) - Number(answer.body.split(" ")[2])).toBe(2000);
+});
+
+test("the transition time holds still until the status changes", async () => {
+  const { clock, send, sites } = setUp();
+  const since = async (ready) => {
+    clock.advance(2000);
+    send("eu", [{ name: "p", signals: { grid_provider_ready: ready } }]);
+    return (await sites())[0].providers[0].condition.lastTransitionTime.slice(-3);
+  };
+  expect([await since(1), await since(1), await since(0)]).toEqual(["02Z", "02Z", "06Z"]);
+});

@@ -1,0 +1,90 @@
+import { EventEmitter } from "node:events";
+import { signalsResponseSchema, sitesResponseSchema } from "@gridsig/contract";
+import { Fleet } from "@gridsig/fleet";
+import { FakeClock, recordingLogger } from "@gridsig/runtime/testing";
+import { expect, test } from "vitest";
+import { createHubApp } from "./app.ts";
+import { BrokerWatch } from "./ingest/broker-watch.ts";
+import { Ingest } from "./ingest/ingest.ts";
+
+async function setUp() {
+  const clock = new FakeClock();
+  const { log } = recordingLogger();
+  const link = Object.assign(new EventEmitter(), { connected: false, flush: async () => true });
+  const fleet = new Fleet(clock);
+  const ingest = new Ingest(fleet, 8, log);
+  const app = await createHubApp({ fleet, ingest, broker: new BrokerWatch(link, clock) }, log);
+  const providers = [{ name: "p", signals: { grid_provider_ready: 1, custom: 1 }, models: [{ name: "m" }] }];
+  const body = { site: "eu", agentId: "a", seq: 1, intervalMs: 1000, providers };
+  return {
+    clock,
+    link,
+    app,
+    connect: () => Object.assign(link, { connected: true }).emit("connect"),
+    send: () => ingest.receive("eu", Buffer.from(JSON.stringify(body))),
+    statuses: (...urls) => Promise.all(urls.map(async (url) => (await app.inject(url)).statusCode)),
+    metrics: async () => (await app.inject("/metrics")).body,
+  };
+}
+
+test("the API is unavailable until the hub has been connected for 2 s", async () => {
+  const { clock, app, connect, statuses } = await setUp();
+  await clock.advanceAsync(5000);
+  connect();
+  await clock.advanceAsync(1999);
+  expect(await statuses("/v1/signals", "/v1/sites", "/readyz", "/healthz")).toEqual([503, 503, 503, 200]);
+  expect((await app.inject("/v1/site/signals")).headers["retry-after"]).toBe("1");
+  await clock.advanceAsync(1);
+  expect(await statuses("/v1/signals", "/v1/sites", "/readyz", "/v1/sites/no")).toEqual([200, 200, 200, 404]);
+});
+
+test("a site is blamed for its silence only while the hub hears the broker", async () => {
+  const { clock, link, app, connect, send, statuses, metrics } = await setUp();
+  connect();
+  send();
+  expect(await metrics()).toContain('grid_site_up{grid_site="eu"} 1');
+  await clock.advanceAsync(5001);
+  expect(await metrics()).toContain('grid_site_up{grid_site="eu"} 0');
+  expect(await metrics()).toContain('grid_model_ready_providers{model="m"} 0');
+
+  link.flush = () => new Promise(() => {});
+  await clock.advanceAsync(1000);
+  expect(await metrics()).not.toMatch(/grid_site_up|grid_model_ready_providers/);
+
+  link.connected = false;
+  expect(await statuses("/readyz")).toEqual([503]);
+  expect((await app.inject("/v1/signals")).json().brokerConnected).toBe(false);
+  expect(await metrics()).toContain("grid_nats_connected 0");
+});
+
+test("refusals are explained, their counters start at 0, and answers fit their schemas", async () => {
+  const { clock, app, connect, send, metrics } = await setUp();
+  connect();
+  await clock.advanceAsync(2000);
+  send();
+  expect(await metrics()).toContain('grid_peer_signals_refused_total{peer="eu",reason="rate"} 0');
+  expect(await metrics()).toContain('grid_peer_signals_refused_total{peer="_unknown",reason="site"} 0');
+  const { sites } = sitesResponseSchema.parse((await app.inject("/v1/sites")).json());
+  expect(sites[0].refusals).toMatchObject([
+    { reason: "name", count: 1, example: expect.stringContaining("custom") },
+  ]);
+  expect((await app.inject("/v1/sites/eu")).json()).toEqual(sites[0]);
+  expect(signalsResponseSchema.parse((await app.inject("/v1/signals")).json()).sites).toHaveLength(1);
+});
+
+test("OpenAPI describes each route, with the catalogue's help", async () => {
+  const { app } = await setUp();
+  const answer = await app.inject("/openapi.json");
+  const { paths } = answer.json();
+  expect(Object.keys(paths)).toEqual(
+    expect.arrayContaining(["/v1/signals", "/v1/site/signals", "/v1/sites/{site}"]),
+  );
+  expect(paths["/v1/signals"].get.parameters.map((p) => p.name)).toEqual([
+    "site",
+    "provider",
+    "model",
+    "ready",
+  ]);
+  expect(Object.keys(paths["/metrics"].get.responses[200].content)).toEqual(["text/plain"]);
+  expect(answer.body).toContain("Requests in the live batch.");
+});

@@ -1,0 +1,105 @@
+import { type AdmittedSnapshot, type AgentView, byteOrder, limits } from "@gridsig/contract";
+import { seconds } from "@gridsig/fleet";
+import { type Arrival, DelayMeter } from "./delay-meter.ts";
+
+interface Agent {
+  readonly id: string;
+  readonly meter: DelayMeter;
+  readonly seq: number;
+  readonly version: string | undefined;
+  readonly intervalMs: number;
+  readonly leaving: boolean;
+  readonly hasReadyProvider: boolean;
+  /** Its providers' names, to compare with another agent's. */
+  readonly listing: string;
+  readonly heardAt: number;
+  readonly delayMs: number;
+}
+
+export interface Hearing {
+  readonly delayMs: number;
+  /** Whether this snapshot is to be applied. */
+  readonly followed: boolean;
+  /** The agent that was followed until this snapshot, if that was another. */
+  readonly tookOverFrom: string | undefined;
+}
+
+/** The agents that publish for one site, and which of them the hub follows. */
+export class SiteAgents {
+  /** In the order last heard. */
+  readonly #agents = new Map<string, Agent>();
+  #followedId: string | undefined;
+
+  lastSeq(agentId: string): number | undefined {
+    return this.#agents.get(agentId)?.seq;
+  }
+
+  hear(snapshot: AdmittedSnapshot, arrival: Arrival): Hearing {
+    const { agentId: id, seq, intervalMs, leaving, providers } = snapshot;
+    const meter = this.#agents.get(id)?.meter ?? new DelayMeter();
+    const delayMs = meter.measure(arrival, snapshot.uptimeMs, intervalMs);
+    this.#agents.delete(id);
+    this.#agents.set(id, {
+      id,
+      meter,
+      seq,
+      version: snapshot.agentVersion,
+      intervalMs,
+      leaving,
+      hasReadyProvider: providers.some(({ signals }) => signals.grid_provider_ready === 1),
+      listing: providers.map(({ name }) => name).join(),
+      heardAt: arrival.at,
+      delayMs,
+    });
+    const [longestUnheard] = this.#agents.keys();
+    if (this.#agents.size > limits.agentsPerSite && longestUnheard !== undefined)
+      this.#agents.delete(longestUnheard);
+
+    // Judged as of the newest sending, so that working through a backlog hands nothing over.
+    const asOf = Math.max(...Array.from(this.#agents.values(), sentAt));
+    const [best] = this.#present(asOf).sort(byPreference);
+    const followed = best === undefined || best.id === id;
+    const tookOverFrom = followed && this.#followedId !== id ? this.#followedId : undefined;
+    if (followed) this.#followedId = id;
+    return { delayMs, followed, tookOverFrom };
+  }
+
+  count(now: number): number {
+    return this.#present(now).length;
+  }
+
+  /** Whether agents now publishing list different providers, so that following one loses the other's. */
+  disagree(now: number): boolean {
+    return this.#agents.size > 1 && new Set(this.#present(now).map(({ listing }) => listing)).size > 1;
+  }
+
+  views(now: number): AgentView[] {
+    return [...this.#agents.values()]
+      .filter((agent) => agent.id === this.#followedId || now - agent.heardAt <= 2 * agent.intervalMs)
+      .sort((a, b) => byteOrder(a.id, b.id))
+      .map((agent) => ({
+        agentId: agent.id,
+        agentVersion: agent.version,
+        followed: agent.id === this.#followedId,
+        leaving: agent.leaving,
+        seq: agent.seq,
+        intervalSeconds: seconds(agent.intervalMs),
+        lastHeardSeconds: seconds(now - agent.heardAt),
+        delaySeconds: seconds(agent.delayMs),
+      }));
+  }
+
+  #present(asOf: number): Agent[] {
+    return [...this.#agents.values()].filter(
+      (agent) => !agent.leaving && asOf - sentAt(agent) <= 2 * agent.intervalMs,
+    );
+  }
+}
+
+function sentAt(agent: Agent): number {
+  return agent.heardAt - agent.delayMs;
+}
+
+function byPreference(a: Agent, b: Agent): number {
+  return Number(b.hasReadyProvider) - Number(a.hasReadyProvider) || byteOrder(a.id, b.id);
+}

@@ -1,0 +1,40 @@
+/** 1 ms a second: more than two working clocks drift apart. */
+const driftPerMs = 0.001;
+const steadySnapshots = 3;
+
+export interface Arrival {
+  readonly at: number;
+  /** For how long the hub itself may have left the message unread. */
+  readonly stallMs: number;
+}
+
+/**
+ * How late one agent's snapshots arrive, with no clock compared across machines. Arrival minus the agent's
+ * uptime is constant on a clear path, so its excess over the least seen is time spent queued on the way.
+ */
+export class DelayMeter {
+  #least = Number.POSITIVE_INFINITY;
+  #measuredAt = 0;
+  #run = { offset: Number.NaN, since: 0, snapshots: 0 };
+
+  measure({ at, stallMs }: Arrival, uptimeMs: number | undefined, intervalMs: number): number {
+    if (uptimeMs === undefined) return stallMs;
+    const offset = at - uptimeMs;
+    const first = this.#least === Number.POSITIVE_INFINITY;
+    if (first || this.#holdsSteady(offset, at, intervalMs)) {
+      // Backlog drains faster than it was sent. A steady excess is a machine that was paused, clock and all.
+      this.#least = first ? offset - stallMs : Math.max(this.#least, offset - stallMs);
+    }
+    this.#least = Math.min(offset, this.#least + (first ? 0 : (at - this.#measuredAt) * driftPerMs));
+    this.#measuredAt = at;
+    return offset - this.#least;
+  }
+
+  #holdsSteady(offset: number, at: number, intervalMs: number): boolean {
+    const toleranceMs = Math.max(50, intervalMs / 5);
+    if (Math.abs(offset - this.#run.offset) <= toleranceMs) this.#run.snapshots++;
+    else this.#run = { offset, since: at, snapshots: 1 };
+    // Three snapshots span two intervals, less the half interval by which the first may have left late.
+    return this.#run.snapshots >= steadySnapshots && at - this.#run.since >= 1.5 * intervalMs;
+  }
+}

@@ -1,0 +1,212 @@
+import { Fleet, siteView } from "@gridsig/fleet";
+import { FakeClock, recordingLogger } from "@gridsig/runtime/testing";
+import { describe, expect, test } from "vitest";
+import { Ingest } from "./ingest.ts";
+
+function setUp(maxSites = 8) {
+  const clock = new FakeClock();
+  const fleet = new Fleet(clock);
+  const { log, lines } = recordingLogger();
+  const ingest = new Ingest(fleet, maxSites, log);
+  let seq = 0;
+  const send = ({ site = "eu", stallMs = 0, ready = 1, requests, signals, name = "p", ...top } = {}) => {
+    const models =
+      requests === undefined ? [] : [{ name: "m", signals: { grid_model_requests_total: requests } }];
+    const providers = [{ name, signals: { grid_provider_ready: ready, ...signals }, models }];
+    const body = { site, agentId: "a", seq: ++seq, intervalMs: 1000, providers, ...top };
+    ingest.receive(site, Buffer.from(JSON.stringify(body)), stallMs);
+  };
+  const view = () => siteView(fleet.site("eu"), fleet.moment());
+  return {
+    clock,
+    fleet,
+    ingest,
+    send,
+    view,
+    refused: (reason) => ingest.peer("eu").refusals.count(reason),
+    followed: () =>
+      ingest
+        .peer("eu")
+        .agents.views(clock.now())
+        .find((agent) => agent.followed).agentId,
+    requests: () => view().providers[0].models[0]?.signals.grid_model_requests_total,
+    logged: (text) => lines.filter((line) => line.msg.includes(text)),
+  };
+}
+
+describe("refusals", () => {
+  test("a refused message leaves what is held", () => {
+    const { send, view, refused } = setUp();
+    send({ seq: 5 });
+    send({ seq: 5, ready: 0 });
+    send({ seq: 6, ready: 0, intervalMs: 1 });
+    expect([refused("out_of_order"), refused("malformed"), view().providers[0].ready]).toEqual([1, 1, true]);
+  });
+
+  test("bad names and surplus sites grow nothing", () => {
+    const { clock, ingest, send, logged } = setUp(1);
+    for (const site of ["eu", "us", "Bad", "Bad", "a.b"]) send({ site });
+    expect(ingest.peers().map((peer) => peer.name)).toEqual(["eu"]);
+    expect([ingest.strangers.count("site"), ingest.strangers.count("site_cap")]).toEqual([3, 1]);
+    expect(logged("ignoring").map((line) => line.names.length)).toEqual([1, 2]);
+    for (let n = 0; n < 1000; n++) send({ site: `Bad${n}` });
+    expect(logged("ignoring")).toHaveLength(16);
+    clock.advance(301_000);
+    ingest.sweep(true);
+    send({ site: "Bad" });
+    expect(logged("ignoring").at(-1).names).toEqual(['"Bad"']);
+  });
+
+  test("the rate is 50 a second after a burst of 100, and the hub's own stall does not count", () => {
+    const { clock, send, refused } = setUp();
+    const burst = (count, stallMs = 0) => {
+      for (let n = 0; n < count; n++) send({ stallMs });
+      return refused("rate");
+    };
+    expect(burst(101)).toBe(1);
+    clock.advance(1000);
+    expect(burst(51)).toBe(2);
+    clock.advance(20_000);
+    expect(burst(800, 19_000)).toBe(2);
+    expect(burst(101)).toBe(3);
+  });
+
+  test("they are counted in every snapshot, and logged when they start and end", () => {
+    const { clock, ingest, send, refused, logged } = setUp();
+    for (let second = 0; second < 120; second++) {
+      send({ signals: second < 100 ? { custom: second } : {} });
+      clock.advance(1000);
+      ingest.sweep(true);
+    }
+    expect([refused("name"), logged("refusing").length, logged("refusals ended").length]).toEqual([
+      100, 1, 1,
+    ]);
+  });
+});
+
+test("a silent site is forgotten after an hour, but never while the hub is deaf", () => {
+  const { clock, fleet, ingest, send, logged } = setUp();
+  send();
+  clock.advance(3_600_000);
+  ingest.sweep(false);
+  expect(logged("silent")).toEqual([]);
+  ingest.sweep(true);
+  expect([logged("is silent").length, fleet.sites().length]).toEqual([1, 1]);
+  clock.advance(1);
+  ingest.sweep(true);
+  expect([fleet.sites(), ingest.peers()]).toEqual([[], []]);
+});
+
+describe("two agents", () => {
+  test("the first in order is followed until two of its intervals pass unheard", () => {
+    const { clock, send, followed } = setUp();
+    send({ agentId: "b" });
+    send({ agentId: "a" });
+    clock.advance(2000);
+    send({ agentId: "b" });
+    expect(followed()).toBe("a");
+    clock.advance(1);
+    send({ agentId: "b" });
+    expect(followed()).toBe("b");
+  });
+
+  test("one with a ready provider comes first, and one that leaves gives way at once", () => {
+    const { send, followed, view } = setUp();
+    send({ agentId: "b" });
+    send({ agentId: "a", ready: 0 });
+    expect([followed(), view().providers[0].ready]).toEqual(["b", true]);
+    send({ agentId: "b", leaving: true });
+    send({ agentId: "a", ready: 0 });
+    expect([followed(), view().providers[0].ready]).toEqual(["a", false]);
+  });
+
+  test("counters carry on over hand-overs, also past a snapshot without them", () => {
+    const { send, requests } = setUp();
+    const steps = [
+      [{ agentId: "a", requests: 100, leaving: true }, 100],
+      [{ agentId: "b" }, undefined],
+      [{ agentId: "b", requests: 0 }, 100],
+      [{ agentId: "b", requests: 7, leaving: true }, 107],
+      [{ agentId: "c", requests: 9000 }, 107],
+      [{ agentId: "c", requests: 9003 }, 110],
+      [{ agentId: "c", requests: 2 }, 2],
+    ];
+    for (const [snapshot, want] of steps) {
+      send(snapshot);
+      expect(requests()).toBe(want);
+    }
+  });
+
+  test("eight are tracked", () => {
+    const { clock, ingest, send } = setUp();
+    for (let n = 0; n < 20; n++) send({ agentId: `a${n}` });
+    expect(ingest.peer("eu").agents.count(clock.now())).toBe(8);
+  });
+
+  test("lasting disagreement is warned of once", () => {
+    const { clock, send, logged } = setUp();
+    const warnings = (seconds) => {
+      for (let second = 0; second < seconds; second++) {
+        send({ agentId: "a" });
+        send({ agentId: "b", name: "q" });
+        clock.advance(1000);
+      }
+      return logged("different providers").length;
+    };
+    expect([warnings(30), warnings(1), warnings(60)]).toEqual([0, 1, 1]);
+  });
+});
+
+describe("late delivery", () => {
+  test("a stalled link's backlog does not pass for fresh", () => {
+    const { clock, send, view } = setUp();
+    send({ uptimeMs: 0 });
+    clock.advance(20_000);
+    for (let second = 1; second <= 10; second++) {
+      send({ uptimeMs: second * 1000 });
+      clock.advance(1);
+      expect(view().state).toBe("silent");
+    }
+    send({ uptimeMs: 20_005 });
+    expect(view().ageSeconds).toBe(0);
+  });
+
+  test("a paused machine is fresh at its third snapshot", () => {
+    const { clock, send, view } = setUp();
+    send({ uptimeMs: 0 });
+    clock.advance(60_000);
+    const states = [1000, 2000, 3000].map((uptimeMs) => {
+      clock.advance(1000);
+      send({ uptimeMs });
+      return view().state;
+    });
+    expect(states).toEqual(["silent", "silent", "live"]);
+  });
+
+  test("a hub that lags steadily is not taken for a paused machine", () => {
+    const { clock, send, view } = setUp();
+    send({ uptimeMs: 0 });
+    clock.advance(10_000);
+    for (let second = 1; second <= 5; second++) {
+      clock.advance(1000);
+      send({ uptimeMs: second * 1000, stallMs: 9500 });
+    }
+    expect(view().state).toBe("silent");
+  });
+
+  test("a slow clock builds up no delay", () => {
+    const { clock, send, view } = setUp();
+    for (let minute = 0; minute < 600; minute++) {
+      clock.advance(60_000);
+      // The jitter keeps the excess from ever holding steady.
+      send({ uptimeMs: minute * 59_970 + (minute % 2) * 300 });
+    }
+    expect(view().ageSeconds).toBe(0);
+  });
+
+  test.each([{ uptimeMs: 5 }, {}])("a first snapshot is as old as the hub's stall: %o", (snapshot) => {
+    const { send, view } = setUp();
+    send({ ...snapshot, stallMs: 19_000 });
+    expect(view()).toMatchObject({ state: "silent", ageSeconds: 19 });
+  });
+});

@@ -1,0 +1,80 @@
+import { byName, isDnsLabel, quote, unknownPeer } from "@gridsig/contract";
+import type { Fleet } from "@gridsig/fleet";
+import type { Logger } from "@gridsig/runtime";
+import { BadNames } from "./bad-names.ts";
+import { Peer } from "./peer.ts";
+import { RefusalLedger } from "./refusal-ledger.ts";
+
+const forgetSiteMs = 60 * 60_000;
+/** Longer than any agent's interval. */
+const strangerQuietMs = 3 * 60_000;
+
+/** Takes each message to its site's peer, and bounds how many sites there can be. */
+export class Ingest {
+  /** Refusals that belong to no known site. */
+  readonly strangers: RefusalLedger;
+  maxSites: number;
+
+  readonly #fleet: Fleet;
+  readonly #log: Logger;
+  readonly #peers = new Map<string, Peer>();
+  readonly #badNames: BadNames;
+
+  constructor(fleet: Fleet, maxSites: number, log: Logger) {
+    this.#fleet = fleet;
+    this.maxSites = maxSites;
+    this.#log = log;
+    this.strangers = new RefusalLedger(unknownPeer, log);
+    this.#badNames = new BadNames(log);
+  }
+
+  receive(site: string, payload: Uint8Array, stallMs = 0): void {
+    const at = this.#fleet.clock.now();
+    (this.#peers.get(site) ?? this.#meet(site, at))?.receive(payload, { at, stallMs });
+  }
+
+  /** `mayBlame` is false while a site's silence may be the hub's own deafness. */
+  sweep(mayBlame: boolean): void {
+    const now = this.#fleet.clock.now();
+    this.#badNames.sweep(now);
+    this.strangers.settle(now, strangerQuietMs);
+    if (!mayBlame) return;
+    for (const peer of this.#peers.values()) {
+      peer.sweep(now);
+      if (now - peer.heardAt > forgetSiteMs) this.#forget(peer.name);
+    }
+  }
+
+  peer(site: string): Peer | undefined {
+    return this.#peers.get(site);
+  }
+
+  peers(): Peer[] {
+    return [...this.#peers.values()].sort(byName);
+  }
+
+  #meet(site: string, now: number): Peer | undefined {
+    if (!isDnsLabel(site)) {
+      this.#badNames.hear(site, now);
+      this.strangers.record(
+        { reason: "site", count: 1, example: `${quote(site)} is not a DNS-1123 label` },
+        now,
+      );
+      return undefined;
+    }
+    if (this.#peers.size >= this.maxSites) {
+      const example = `maxSites is ${this.maxSites}, and ${quote(site)} would be one more`;
+      this.strangers.record({ reason: "site_cap", count: 1, example }, now);
+      return undefined;
+    }
+    const peer = new Peer(site, this.#fleet, this.#log);
+    this.#peers.set(site, peer);
+    return peer;
+  }
+
+  #forget(site: string): void {
+    this.#peers.delete(site);
+    this.#fleet.remove(site);
+    this.#log.info({ site }, "site forgotten after an hour of silence");
+  }
+}

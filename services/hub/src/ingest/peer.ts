@@ -1,0 +1,124 @@
+import {
+  type AdmittedSnapshot,
+  admit,
+  limits,
+  loadWindowMs,
+  quote,
+  type Refusal,
+  readEnvelope,
+} from "@gridsig/contract";
+import { type Fleet, stateOf } from "@gridsig/fleet";
+import type { Logger } from "@gridsig/runtime";
+import { SiteAgents } from "./agents.ts";
+import { CounterCarry } from "./counter-carry.ts";
+import type { Arrival } from "./delay-meter.ts";
+import { RateLimit } from "./rate-limit.ts";
+import { RefusalLedger } from "./refusal-ledger.ts";
+
+/** Agents differ for a moment in any rolling update that adds a provider. */
+const disagreementPatienceMs = 30_000;
+const leastQuietMs = 10_000;
+
+/** All that the hub knows of one site as a sender. What the site reported is in the fleet. */
+export class Peer {
+  readonly name: string;
+  readonly agents = new SiteAgents();
+  readonly refusals: RefusalLedger;
+  snapshotsApplied = 0;
+  /** When any message last came from it, refused or not. */
+  heardAt: number;
+
+  readonly #fleet: Fleet;
+  readonly #log: Logger;
+  readonly #rate: RateLimit;
+  readonly #counters = new CounterCarry();
+  #intervalMs = 0;
+  #recordedLive = false;
+  #disagreement: { readonly since: number; warned: boolean } | undefined;
+
+  constructor(name: string, fleet: Fleet, log: Logger) {
+    this.name = name;
+    this.#fleet = fleet;
+    this.#log = log;
+    this.heardAt = fleet.clock.now();
+    this.#rate = new RateLimit(this.heardAt);
+    this.refusals = new RefusalLedger(name, log);
+    fleet.expect(name);
+  }
+
+  receive(payload: Uint8Array, arrival: Arrival): void {
+    this.heardAt = arrival.at;
+    const outcome = this.#admit(payload, arrival);
+    if ("reason" in outcome) {
+      this.refusals.record(outcome, arrival.at);
+      return;
+    }
+    for (const refusal of outcome.refused) this.refusals.record(refusal, arrival.at);
+    const { followed, delayMs, tookOverFrom } = this.agents.hear(outcome, arrival);
+    if (tookOverFrom !== undefined) this.#handOver(tookOverFrom, outcome.agentId);
+    if (followed) this.#apply(outcome, delayMs);
+    this.#watchDisagreement(arrival.at);
+  }
+
+  /** Notices what has ended by not recurring. */
+  sweep(now: number): void {
+    this.refusals.settle(now, Math.max(leastQuietMs, loadWindowMs(this.#intervalMs)));
+    if (this.#recordedLive && !this.isLive(now)) {
+      this.#recordedLive = false;
+      this.#log.warn({ site: this.name }, "site is silent");
+    }
+  }
+
+  isLive(now: number): boolean {
+    const site = this.#fleet.site(this.name);
+    return site !== undefined && stateOf(site, now) === "live";
+  }
+
+  #admit(payload: Uint8Array, { at, stallMs }: Arrival): AdmittedSnapshot | Refusal {
+    if (!this.#rate.take(at, stallMs)) {
+      return { reason: "rate", count: 1, example: `over ${limits.snapshotsPerSecond} snapshots a second` };
+    }
+    const read = readEnvelope(payload, this.name);
+    if (!read.ok) return read.refusal;
+    const { agentId, seq } = read.envelope;
+    const lastSeq = this.agents.lastSeq(agentId);
+    if (lastSeq !== undefined && seq <= lastSeq) {
+      return {
+        reason: "out_of_order",
+        count: 1,
+        example: `agent ${quote(agentId)} sent seq ${seq} after ${lastSeq}`,
+      };
+    }
+    return admit(read.envelope);
+  }
+
+  #handOver(from: string, to: string): void {
+    const served = this.#fleet.site(this.name)?.snapshot?.providers ?? [];
+    this.#counters.handOver(served.map(({ admitted }) => admitted));
+    this.#log.info({ site: this.name, from, to }, "following another agent");
+  }
+
+  #apply({ intervalMs, providers, agentId }: AdmittedSnapshot, delayMs: number): void {
+    this.#fleet.apply(this.name, { intervalMs, providers: this.#counters.apply(providers) }, delayMs);
+    this.#intervalMs = intervalMs;
+    this.snapshotsApplied++;
+    if (!this.#recordedLive && this.isLive(this.heardAt)) {
+      this.#recordedLive = true;
+      this.#log.info({ site: this.name, agentId, providers: providers.length }, "site is live");
+    }
+  }
+
+  #watchDisagreement(now: number): void {
+    if (!this.agents.disagree(now)) {
+      this.#disagreement = undefined;
+      return;
+    }
+    this.#disagreement ??= { since: now, warned: false };
+    if (this.#disagreement.warned || now - this.#disagreement.since < disagreementPatienceMs) return;
+    this.#disagreement.warned = true;
+    this.#log.warn(
+      { site: this.name, agents: this.agents.views(now).map(({ agentId }) => agentId) },
+      "agents of one site list different providers, and only one is followed; give each its own site",
+    );
+  }
+}

@@ -1,0 +1,71 @@
+import {
+  type Refusal,
+  type RefusalReason,
+  type RefusalView,
+  refusalReasonNames,
+  refusalReasons,
+} from "@gridsig/contract";
+import type { Logger } from "@gridsig/runtime";
+
+interface Entry {
+  count: number;
+  example: string;
+  lastAt: number;
+  active: boolean;
+  logged: { readonly example: string; readonly at: number };
+}
+
+/** Examples quote values that may differ in every message, so a new one is logged at most this often. */
+const relogMs = 60_000;
+
+/** One peer's refusals: counted always, logged when they start, change or end. */
+export class RefusalLedger {
+  readonly #entries = new Map<RefusalReason, Entry>();
+  readonly #peer: string;
+  readonly #log: Logger;
+
+  constructor(peer: string, log: Logger) {
+    this.#peer = peer;
+    this.#log = log;
+  }
+
+  record({ reason, count, example }: Refusal, now: number): void {
+    const earlier = this.#entries.get(reason);
+    const news =
+      !earlier?.active || (example !== earlier.logged.example && now - earlier.logged.at >= relogMs);
+    // Bad site names are warned of as a set, by BadNames.
+    if (news && reason !== "site") {
+      const { refuses, fix } = refusalReasons[reason];
+      this.#log.warn({ peer: this.#peer, reason, count, example, fix }, `refusing ${refuses}s`);
+    }
+    this.#entries.set(reason, {
+      count: (earlier?.count ?? 0) + count,
+      example,
+      lastAt: now,
+      active: true,
+      logged: news ? { example, at: now } : earlier.logged,
+    });
+  }
+
+  /** Ends each reason that has not recurred for `quietMs`. */
+  settle(now: number, quietMs: number): void {
+    for (const [reason, entry] of this.#entries) {
+      if (!entry.active || now - entry.lastAt <= quietMs) continue;
+      entry.active = false;
+      this.#log.info({ peer: this.#peer, reason, total: entry.count }, "refusals ended");
+    }
+  }
+
+  count(reason: RefusalReason): number {
+    return this.#entries.get(reason)?.count ?? 0;
+  }
+
+  views(): RefusalView[] {
+    return refusalReasonNames.flatMap((reason) => {
+      const entry = this.#entries.get(reason);
+      if (!entry) return [];
+      const { count, active, example } = entry;
+      return [{ reason, count, active, example, fix: refusalReasons[reason].fix }];
+    });
+  }
+}

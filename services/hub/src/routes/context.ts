@@ -1,0 +1,16 @@
+import type { Fleet } from "@gridsig/fleet";
+import type { Ingest } from "../ingest/ingest.ts";
+
+export interface BrokerState {
+  readonly connected: boolean;
+  readonly warm: boolean;
+  readonly everWarm: boolean;
+  readonly mayBlame: boolean;
+}
+
+/** What the routes read. */
+export interface HubContext {
+  readonly fleet: Fleet;
+  readonly ingest: Ingest;
+  readonly broker: BrokerState;
+}

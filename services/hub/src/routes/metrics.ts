@@ -1,0 +1,75 @@
+import {
+  byteOrder,
+  type OwnMetricName,
+  type RefusalReason,
+  refusalReasonNames,
+  unknownPeer,
+} from "@gridsig/contract";
+import { sampleLine } from "@gridsig/exposition";
+import { type Fleet, liveSnapshot, providerMetrics } from "@gridsig/fleet";
+import { ownFamily } from "@gridsig/runtime/http";
+import type { Peer } from "../ingest/peer.ts";
+import type { RefusalLedger } from "../ingest/refusal-ledger.ts";
+import type { HubContext } from "./context.ts";
+
+const strangerReasons: readonly RefusalReason[] = ["site", "site_cap"];
+const siteReasons = refusalReasonNames.filter((reason) => !strangerReasons.includes(reason));
+
+export function* hubMetrics({ fleet, ingest, broker }: HubContext): Generator<string> {
+  const peers = ingest.peers();
+  function bySite(
+    name: OwnMetricName,
+    read: (peer: Peer) => number | undefined,
+    labels = {},
+  ): Iterable<string> {
+    const lines = peers.map((peer) => {
+      const value = read(peer);
+      return value === undefined ? "" : sampleLine(name, { grid_site: peer.name, ...labels }, value);
+    });
+    return ownFamily(name, lines);
+  }
+  const { clock } = fleet;
+
+  yield* ownFamily("grid_nats_connected", [sampleLine("grid_nats_connected", {}, Number(broker.connected))]);
+  yield* bySite("grid_site_up", (peer) => {
+    if (broker.connected && peer.isLive(clock.now())) return 1;
+    return broker.mayBlame ? 0 : undefined;
+  });
+  yield* bySite("grid_site_info", () => 1, { optional: "false" });
+  yield* bySite("grid_site_last_snapshot_timestamp_seconds", (peer) => {
+    const snapshot = fleet.site(peer.name)?.snapshot;
+    return snapshot && fleet.moment().epochMsOf(snapshot.sentAt) / 1000;
+  });
+  yield* bySite("grid_site_agents", (peer) => peer.agents.count(clock.now()));
+  yield* bySite("grid_site_snapshots_total", (peer) => peer.snapshotsApplied);
+
+  function* refusals(): Generator<string> {
+    yield refusalLines(unknownPeer, ingest.strangers, strangerReasons);
+    for (const peer of peers) yield refusalLines(peer.name, peer.refusals, siteReasons);
+  }
+  yield* ownFamily("grid_peer_signals_refused_total", refusals());
+  yield* ownFamily("grid_model_ready_providers", readyProviderLines(fleet, broker.mayBlame));
+  yield* providerMetrics(fleet);
+}
+
+function refusalLines(peer: string, ledger: RefusalLedger, reasons: readonly RefusalReason[]): string {
+  return reasons
+    .map((reason) => sampleLine("grid_peer_signals_refused_total", { peer, reason }, ledger.count(reason)))
+    .join("");
+}
+
+/** A model whose providers are all out, or all at silent sites, reads 0: that is what an alert looks for. */
+function* readyProviderLines(fleet: Fleet, mayBlame: boolean): Generator<string> {
+  const now = fleet.clock.now();
+  const counts = new Map<string, number>();
+  for (const site of fleet.sites()) {
+    const live = liveSnapshot(site, now) !== undefined;
+    for (const { admitted } of site.snapshot?.providers ?? []) {
+      const ready = Number(live && admitted.signals.grid_provider_ready === 1);
+      for (const { name } of admitted.models) counts.set(name, (counts.get(name) ?? 0) + ready);
+    }
+  }
+  for (const [model, count] of [...counts].sort(([a], [b]) => byteOrder(a, b))) {
+    if (count > 0 || mayBlame) yield sampleLine("grid_model_ready_providers", { model }, count);
+  }
+}

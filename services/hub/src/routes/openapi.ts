@@ -1,0 +1,34 @@
+import swagger from "@fastify/swagger";
+import { problemSchema } from "@gridsig/contract";
+import { version } from "@gridsig/runtime";
+import type { HttpServer } from "@gridsig/runtime/http";
+import { jsonSchemaTransform } from "fastify-type-provider-zod";
+import { z } from "zod";
+
+const plainText = { description: "Text", content: { "text/plain": { schema: z.string() } } };
+const problem = {
+  description: "400 for an unknown query parameter; 503, with Retry-After, while the hub warms up",
+  content: { "application/problem+json": { schema: problemSchema } },
+};
+
+/** Describes the routes that are registered after it, from the schemas that validate them. */
+export async function registerOpenApi(app: HttpServer): Promise<void> {
+  await app.register(swagger, {
+    openapi: {
+      openapi: "3.1.0",
+      info: {
+        title: "gridsig hub",
+        version,
+        description: "Readiness and load of every provider. What is unknown is absent, never 0.",
+      },
+    },
+    transform: (route) => {
+      const declared = route.schema?.response ?? { 200: plainText };
+      return jsonSchemaTransform({
+        ...route,
+        schema: { ...route.schema, response: { ...declared, default: problem } },
+      });
+    },
+  });
+  app.get("/openapi.json", { schema: { hide: true } }, () => app.swagger());
+}
