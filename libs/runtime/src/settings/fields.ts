@@ -82,7 +82,7 @@ export const hostPort: Field<HostPort> = scalar(
 /** Its key must end in `File`, by which the loader knows to make the path absolute. */
 export const existingFile: Field<string> = scalar("file", "the path of a file", (path, refuse) => {
   const cause = whyUnreadable(path);
-  return cause === undefined ? path : refuse(`it must be the path of a readable file, but ${cause}`);
+  return cause === undefined ? path : refuse(`it must be a readable file, but ${cause}`);
 });
 
 /** A list, of which a single item may be written without the brackets. */
