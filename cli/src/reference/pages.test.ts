@@ -1,0 +1,22 @@
+import { readFileSync } from "node:fs";
+import { loadHubSettings } from "@gridsig/hub/settings";
+import { parseSettingsFile } from "@gridsig/runtime";
+import { loadAgentSettings } from "@gridsig/site-agent/settings";
+import { expect, test } from "vitest";
+import { regenerate, table } from "./markdown.ts";
+import { pages, referenceFolder } from "./pages.ts";
+import { agentExample, hubExample } from "./settings-page.ts";
+
+test.each(Object.entries(pages))("docs/reference/%s matches the source", (name, render) => {
+  const committed = readFileSync(new URL(name, referenceFolder), "utf8");
+  expect(committed, `docs/reference/${name} has drifted; run "${regenerate}"`).toBe(render());
+});
+
+test("the examples on the settings page load", () => {
+  expect(loadAgentSettings({}, {}, parseSettingsFile(agentExample, "agent.yaml")).site).toBe("eu-west");
+  expect(loadHubSettings({}, {}, parseSettingsFile(hubExample, "hub.yaml")).nats?.servers).toHaveLength(1);
+});
+
+test("a cell cannot break its table", () => {
+  expect(table(["a"], [["x|y\n<b> `<c>`"]])).toContain("| x\\|y &lt;b> `<c>` |");
+});
