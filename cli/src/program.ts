@@ -2,15 +2,21 @@ import { version } from "@gridsig/runtime/version";
 import { Command } from "commander";
 import { agentCommand } from "./commands/agent.ts";
 import { checkCommand } from "./commands/check.ts";
+import { demoCommand } from "./commands/demo.ts";
 import { hubCommand } from "./commands/hub.ts";
+import { simulateCommand } from "./commands/simulate.ts";
+import { upCommand } from "./commands/up.ts";
 import { examples, logLevelOption } from "./options.ts";
 
 /** In the order of `--help`. Each command imports its service only when it runs, so the others start fast. */
 const commands: readonly (() => Command)[] = [
   // demo, up, agent, hub, inspect, check, simulate
+  demoCommand,
+  upCommand,
   agentCommand,
   hubCommand,
   checkCommand,
+  simulateCommand,
 ];
 
 export function createProgram(): Command {
@@ -48,6 +54,7 @@ function inherit(command: Command, parent: Command): Command {
 function usageMessage(message: string): string {
   return message
     .replace(/^error: /, "gridsig: ")
+    .replace("\n(Did you mean", " (Did you mean")
     .replace(/(unknown option '[^=]*)=.*'/, "$1'")
     .replace(/:\/\/\S*@/g, "://***@");
 }

@@ -1,0 +1,45 @@
+import { type HubFlags, type HubSettings, loadHubSettings } from "@gridsig/hub/settings";
+import { type Clock, type Environment, type Stoppable, sleep } from "@gridsig/runtime";
+
+export type LocalHubFlags = Pick<HubFlags, "listen" | "insecure">;
+
+export const anyLoopbackPort = "127.0.0.1:0";
+const pollMs = 100;
+
+/** A hub with a broker of its own, whatever broker or settings file the environment names. */
+export function localHubSettings({ listen, insecure }: LocalHubFlags, env: Environment): HubSettings {
+  const { GRIDSIG_LISTEN, GRIDSIG_INSECURE } = env;
+  return loadHubSettings(
+    { listen, insecure, brokerListen: anyLoopbackPort },
+    { GRIDSIG_LISTEN, GRIDSIG_INSECURE },
+  );
+}
+
+/** Holds the lines back until the hub is ready, so that the commands in them work when they are pasted. */
+export function printWhenReady(hubUrl: string, lines: readonly string[], clock: Clock): Stoppable {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+
+  async function isReady(): Promise<boolean> {
+    const response = await fetch(`${hubUrl}/readyz`, { method: "HEAD", signal }).catch(() => undefined);
+    return response?.ok ?? false;
+  }
+
+  async function print(): Promise<void> {
+    while (!signal.aborted && !(await isReady())) await sleep(clock, pollMs, signal);
+    if (!signal.aborted) process.stdout.write(`${lines.join("\n")}\n`);
+  }
+
+  const printed = print();
+  return {
+    stop() {
+      stopping.abort();
+      return printed;
+    },
+  };
+}
+
+/** Quoted where a shell would take the brackets of an IPv6 address for a pattern. */
+export function curl(url: string): string {
+  return url.includes("[") ? `curl -s '${url}'` : `curl -s ${url}`;
+}

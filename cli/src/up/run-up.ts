@@ -1,0 +1,40 @@
+import { startHub } from "@gridsig/hub";
+import { type Logger, runUntilSignalled, systemClock, UsageError } from "@gridsig/runtime";
+import { startAgent } from "@gridsig/site-agent";
+import { type AgentFlags, type AgentSettings, loadAgentSettings } from "@gridsig/site-agent/settings";
+import { anyLoopbackPort, curl, type LocalHubFlags, localHubSettings, printWhenReady } from "./local-hub.ts";
+
+export type UpFlags = LocalHubFlags & Pick<AgentFlags, "provider" | "site" | "interval">;
+
+export async function runUp(flags: UpFlags, defaultSite: string, log: Logger): Promise<void> {
+  const agentSettings = localAgentSettings(flags, defaultSite);
+  const hubSettings = localHubSettings(flags, process.env);
+  await runUntilSignalled(log, async (own) => {
+    const hub = own(await startHub({ settings: hubSettings, log: log.child({ part: "hub" }) }));
+    const settings = { ...agentSettings, nats: { servers: [...hub.brokerServers] } };
+    const agent = own(await startAgent({ settings, log: log.child({ part: "agent" }) }));
+    const lines = [
+      `gridsig is up, as the site ${settings.site}. Ctrl-C stops it.`,
+      "",
+      `  hub     ${hub.url}`,
+      `  agent   ${agent.url}`,
+      `  broker  ${hub.brokerServers.join(", ")}`,
+      "",
+      "Try:",
+      `  ${curl(`${hub.url}/v1/signals`)}`,
+      `  ${curl(`${hub.url}/metrics`)} | grep ^grid_provider_`,
+    ];
+    own(printWhenReady(hub.url, lines, systemClock));
+  });
+}
+
+function localAgentSettings({ provider, site, interval }: UpFlags, defaultSite: string): AgentSettings {
+  const { GRIDSIG_PROVIDER, GRIDSIG_SITE, GRIDSIG_INTERVAL } = process.env;
+  if (!provider && !GRIDSIG_PROVIDER?.trim()) {
+    throw new UsageError(
+      "up needs a provider, such as --provider chat=localhost:8000; with none, try gridsig demo",
+    );
+  }
+  const env = { GRIDSIG_PROVIDER, GRIDSIG_INTERVAL, GRIDSIG_SITE: GRIDSIG_SITE?.trim() || defaultSite };
+  return loadAgentSettings({ provider, site, interval, listen: anyLoopbackPort }, env);
+}
