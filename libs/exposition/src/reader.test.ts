@@ -1,0 +1,150 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { ExpositionReader, familyHeader, readExposition, readerLimits, sampleLine } from "./index.ts";
+
+const seeded = { seed: 20_240_601, numRuns: 500 };
+const rows = (body, name = "a") =>
+  readExposition(body)
+    .samples.get(name)
+    ?.map(({ labels, value }) => [{ ...labels }, value]);
+
+function inChunks(bytes, sizes, wanted) {
+  const reader = new ExpositionReader(wanted);
+  for (let at = 0, turn = 0; at < bytes.length; turn++) {
+    const chunk = Uint8Array.from(bytes.subarray(at, at + sizes[turn % sizes.length]));
+    reader.write(chunk);
+    at += chunk.length;
+    // A caller may reuse its buffer.
+    chunk.fill(0);
+  }
+  return reader.end();
+}
+
+test.each([
+  ["a 1", {}, 1],
+  ["\uFEFFa 1\r\n", {}, 1],
+  ["  a\t-1.5e3 1700000000000", {}, -1500],
+  ["a{} .5", {}, 0.5],
+  ["a -nan", {}, Number.NaN],
+  ["a +Inf", {}, Infinity],
+  ["a -infinity", {}, -Infinity],
+  ['a { b = "c" , d="é", } 2 3.5 # {id="x"} 1', { b: "c", d: "é" }, 2],
+  [String.raw`a{b="} # \"\\\n\z"}3`, { b: '} # "\\\n\\z' }, 3],
+])("reads %j", (line, labels, value) => {
+  expect(rows(line)).toEqual([[labels, value]]);
+});
+
+test.each([
+  "a",
+  "a b",
+  "a 1x",
+  "a 1e",
+  "a .",
+  "a 0x10",
+  "a 1 2 3",
+  "1a 1",
+  "a-1",
+  'a{b="c} 1',
+  "a{b=c} 1",
+  'a{b="c"d="e"} 1',
+  "<p>",
+])("skips %j, wanted or not, and keeps the rest", (line) => {
+  for (const wanted of [undefined, new Set(["z"])]) {
+    const read = readExposition(`# comment\n\n${line}\nz 1\n`, wanted);
+    expect([[...read.samples.keys()], read.sampleLines, read.skippedLines]).toEqual([["z"], 1, 1]);
+  }
+});
+
+test("keeps whole names only", () => {
+  const read = readExposition("a 1\na_created 2\nb 3\na 4", new Set(["a"]));
+  expect([[...read.samples.keys()], read.samples.get("a").length, read.sampleLines]).toEqual([["a"], 2, 4]);
+});
+
+test("a key ignores order, spacing and le", () => {
+  const [a, b, c] = readExposition('a{x="1",y="2"} 1\na{le="3", y="2",x="1"} 1\na{x="1,y=2"} 1').samples.get(
+    "a",
+  );
+  expect(a.key).toBe(b.key);
+  expect(a.key).not.toBe(c.key);
+});
+
+describe("limits", () => {
+  const lineOf = (bytes) => `a{b="${"x".repeat(bytes - 9)}"} 1`;
+
+  test.each([[1000], [1 << 20]])("a long line takes its whole name out, in chunks of %i", (size) => {
+    const read = (bytes) => inChunks(Buffer.from(`a 1\n${lineOf(bytes)}\na 2\nz 1`), [size]);
+    expect(read(readerLimits.lineBytes).samples.get("a")).toHaveLength(3);
+    const over = read(readerLimits.lineBytes + 1);
+    expect([[...over.samples.keys()], [...over.overflowed], over.skippedLines]).toEqual([["z"], ["a"], 1]);
+  });
+
+  test("too many samples take the longest list out", () => {
+    const read = readExposition(`${"a 1\n".repeat(readerLimits.keptSamples)}z 1\na 1`, new Set(["a", "z"]));
+    expect([[...read.samples.keys()], [...read.overflowed]]).toEqual([["z"], ["a"]]);
+  });
+});
+
+describe("properties", () => {
+  const token = fc.constantFrom(
+    "a",
+    "b",
+    "{",
+    "}",
+    '"',
+    "\\",
+    "=",
+    ",",
+    " ",
+    "\n",
+    "\r",
+    "#",
+    "1",
+    "e",
+    "NaN",
+    "é",
+    "\uFEFF",
+    'a{b="é"} 1\n',
+    "b 2\n",
+  );
+  const body = fc.oneof(
+    fc.uint8Array({ maxLength: 200 }),
+    fc.array(token, { maxLength: 60, size: "max" }).map((t) => Buffer.from(t.join(""))),
+  );
+
+  test("any bytes, in any chunks, give the same result", () => {
+    const sizes = fc.array(fc.integer({ min: 1, max: 20 }), { minLength: 1 });
+    fc.assert(
+      fc.property(body, sizes, (bytes, cuts) => {
+        expect(inChunks(bytes, cuts)).toEqual(readExposition(bytes));
+      }),
+      seeded,
+    );
+  });
+
+  test("what the writer writes, the reader reads back", () => {
+    const text = fc.oneof(fc.string({ unit: "binary" }), fc.string({ unit: token }));
+    const labels = fc.dictionary(fc.stringMatching(/^[a-z][a-z0-9_]{0,8}$/), text, { noNullPrototype: true });
+    // The text "0" has no sign.
+    const value = fc.double().map((number) => number + 0);
+    const stamp = fc.option(fc.nat(), { nil: undefined });
+    fc.assert(
+      fc.property(text, labels, value, stamp, (help, written, number, at) => {
+        const page = familyHeader("a", "gauge", help) + sampleLine("a", written, number, at);
+        expect(rows(page)).toEqual([[written, number]]);
+        expect(readExposition(page)).toMatchObject({ sampleLines: 1, skippedLines: 0 });
+      }),
+      seeded,
+    );
+  });
+});
+
+const corpus = process.env.EXPOSITION_CORPUS;
+test.runIf(corpus)("skips no line of the valid files in $EXPOSITION_CORPUS", () => {
+  const files = readdirSync(corpus);
+  expect(files).not.toEqual([]);
+  expect(files.filter((file) => readExposition(readFileSync(join(corpus, file))).skippedLines > 0)).toEqual(
+    [],
+  );
+});
