@@ -88,6 +88,8 @@ export class ProviderState {
     const sinceStart = this.#options.sinceStart ?? false;
     this.#endpoints = new Map([...ids].map((id) => [id, before.get(id) ?? new Endpoint(sinceStart)]));
     for (const id of before.keys()) if (!this.#endpoints.has(id)) this.#verdict.forget(id);
+    // The first endpoints get a whole window in which to answer.
+    if (before.size === 0) this.#answeredAt = this.#clock.now();
     if (this.#endpoints.size === 0) this.#verdict.noEndpoints(this.#clock.now());
   }
 
