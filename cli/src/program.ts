@@ -4,6 +4,7 @@ import { agentCommand } from "./commands/agent.ts";
 import { checkCommand } from "./commands/check.ts";
 import { demoCommand } from "./commands/demo.ts";
 import { hubCommand } from "./commands/hub.ts";
+import { inspectCommand } from "./commands/inspect.ts";
 import { simulateCommand } from "./commands/simulate.ts";
 import { upCommand } from "./commands/up.ts";
 import { examples, logLevelOption } from "./options.ts";
@@ -15,6 +16,7 @@ const commands: readonly (() => Command)[] = [
   upCommand,
   agentCommand,
   hubCommand,
+  inspectCommand,
   checkCommand,
   simulateCommand,
 ];

@@ -1,0 +1,41 @@
+import { Failure } from "@gridsig/runtime/errors";
+import type { InspectFlags } from "@gridsig/site-agent/inspect";
+import { Command } from "commander";
+import { examples } from "../options.ts";
+
+export function inspectCommand(): Command {
+  return new Command("inspect")
+    .summary("show what an agent would make of a URL or of saved scrapes")
+    .description(
+      "Show what an agent would make of one provider. Files are successive scrapes, an interval apart. URLs are " +
+        "its replicas, and each is scraped twice. Exits 0 whenever it could read its sources, whatever the verdict.",
+    )
+    .argument("<source...>", "metrics URLs or HOST:PORT, or files of Prometheus text (- is standard input)")
+    .option("--engine <name>", "what serves the metrics (default: auto)")
+    .option("--pool <name>", "the pool to read, where an EPP reports several")
+    .option("--max-running <n>", "how many requests one endpoint runs at once")
+    .option("--interval <duration>", "the time between scrapes (default: 1s)")
+    .option("--since-start", "count from 0, so that one scrape shows the engine's lifetime latency")
+    .option("--timeout <duration>", "how long one scrape may take (default: 2s)")
+    .option("--token-file <file>", "holds a bearer token for the URLs")
+    .option("--ca-file <file>", "the PEM certificates to trust")
+    .option("--cert-file <file>", "a PEM client certificate")
+    .option("--key-file <file>", "the client certificate's private key")
+    .option("--json", "print JSON")
+    .addHelpText(
+      "after",
+      examples(
+        "gridsig inspect localhost:8000 --max-running 32",
+        "gridsig inspect dump.prom --since-start",
+        "gridsig inspect before.prom after.prom --interval 10s --json",
+      ),
+    )
+    .action(async (sources: string[], flags: InspectFlags & { json?: boolean }) => {
+      const { formatInspection, inspect } = await import("@gridsig/site-agent/inspect");
+      const { inspection, unread } = await inspect(sources, flags);
+      process.stdout.write(
+        flags.json ? `${JSON.stringify(inspection, null, 2)}\n` : formatInspection(inspection),
+      );
+      if (unread.length > 0) throw new Failure(unread.join("; "));
+    });
+}

@@ -1,0 +1,67 @@
+import { existsSync } from "node:fs";
+import { limits, quote } from "@gridsig/contract";
+import { field, redact, UsageError } from "@gridsig/runtime";
+import type { z } from "zod";
+import type { ProviderOptions } from "../derive/index.ts";
+import type { ScraperSettings } from "../scrape/scraper.ts";
+import { engineChoices, metricsUrl } from "../settings/provider.ts";
+
+/** As typed on the command line. */
+export interface InspectFlags {
+  readonly engine?: string;
+  readonly pool?: string;
+  readonly maxRunning?: string;
+  readonly interval?: string;
+  readonly sinceStart?: boolean;
+  readonly timeout?: string;
+  readonly tokenFile?: string;
+  readonly caFile?: string;
+  readonly certFile?: string;
+  readonly keyFile?: string;
+}
+
+function parse<Value>(flag: string, rule: z.ZodType<Value>, text: string): Value {
+  const result = rule.safeParse(text);
+  if (result.success) return result.data;
+  throw new UsageError(`${flag} is ${quote(redact(text))}: ${result.error.issues[0]?.message}`);
+}
+
+function optional<Value>(flag: string, rule: z.ZodType<Value>, text: string | undefined): Value | undefined {
+  return text === undefined ? undefined : parse(flag, rule, text);
+}
+
+export function providerOptions(flags: InspectFlags): ProviderOptions {
+  const interval = field.duration(limits.minIntervalMs, limits.maxIntervalMs);
+  return {
+    engine: parse("--engine", field.oneOf(engineChoices), flags.engine ?? "auto"),
+    pool: optional("--pool", field.text, flags.pool),
+    maxRunning: optional("--max-running", field.integer(1, 1_000_000), flags.maxRunning),
+    intervalMs: parse("--interval", interval, flags.interval ?? "1s"),
+    sinceStart: flags.sinceStart,
+  };
+}
+
+export function scraperSettings(flags: InspectFlags): ScraperSettings {
+  if ((flags.certFile === undefined) !== (flags.keyFile === undefined)) {
+    throw new UsageError("a client certificate needs both --cert-file and --key-file");
+  }
+  return {
+    timeoutMs: parse("--timeout", field.duration(10, 60_000), flags.timeout ?? "2s"),
+    tokenFile: optional("--token-file", field.existingFile, flags.tokenFile),
+    tls: {
+      caFile: optional("--ca-file", field.existingFile, flags.caFile),
+      certFile: optional("--cert-file", field.existingFile, flags.certFile),
+      keyFile: optional("--key-file", field.existingFile, flags.keyFile),
+    },
+  };
+}
+
+const schemeOrPort = /^[a-z][a-z0-9+.-]*:\/\/|^[^/\\]+:\d+(\/|\?|$)/i;
+
+/** The sources as metrics URLs, or nothing if they are files. A bare name is a file: a typo must not become a DNS query. */
+export function urlsAmong(sources: readonly string[]): string[] | undefined {
+  const addresses = sources.filter((source) => schemeOrPort.test(source) && !existsSync(source));
+  if (addresses.length === 0) return undefined;
+  if (addresses.length < sources.length) throw new UsageError("give either files or URLs, not both");
+  return [...new Set(addresses.map((address) => parse("the source", metricsUrl, address)))];
+}
