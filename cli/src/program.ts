@@ -11,7 +11,6 @@ import { examples, logLevelOption } from "./options.ts";
 
 /** In the order of `--help`. Each command imports its service only when it runs, so the others start fast. */
 const commands: readonly (() => Command)[] = [
-  // demo, up, agent, hub, inspect, check, simulate
   demoCommand,
   upCommand,
   agentCommand,

@@ -55,6 +55,10 @@ test("a good snapshot passes", () => {
   });
 });
 
+test("broken JSON is shown where it breaks", () => {
+  expect(check(snapshot({ grid_provider_ready: 7 }).replace("7", "NaN")).text).toContain("NaN");
+});
+
 test("each refusal comes with its count and its fix", () => {
   const { passed, text } = check(
     snapshot({ grid_provider_ready: 1, x: 1, y: 1, grid_provider_error_ratio: 7 }),
@@ -67,6 +71,7 @@ test("each refusal comes with its count and its fix", () => {
 
 test.each([
   ["site", snapshot({}, { site: "Site_A" }), {}],
+  ["malformed", `// saved\n${snapshot({})}`, {}],
   ["site_mismatch", snapshot({}), { site: "b" }],
   ["malformed", snapshot({}, { seq: undefined }), {}],
   ["malformed", snapshot({}).slice(0, -1), {}],

@@ -9,6 +9,7 @@ import {
   readEnvelope,
   refusalReasons,
 } from "@gridsig/contract";
+import { messageOf } from "@gridsig/runtime";
 import { count, type Verdict } from "./verdict.ts";
 
 /** Runs a hub's own admission on the bytes. `site` stands for the subject's last token. */
@@ -18,7 +19,7 @@ export function checkSnapshot(bytes: Uint8Array, name: string, site?: string): V
     lines: [`${name}: a hub refuses this snapshot whole`, ...describeRefusal(refusal)],
   });
   const read = readEnvelope(bytes, site);
-  if (!read.ok) return refusedWhole(read.refusal);
+  if (!read.ok) return refusedWhole({ ...read.refusal, example: read.refusal.example + syntaxFault(bytes) });
   if (!isDnsLabel(read.envelope.site)) {
     const example = `site is ${quote(read.envelope.site)}, not ${dnsLabelRule}`;
     return refusedWhole({ reason: "site", count: 1, example });
@@ -34,6 +35,16 @@ export function checkSnapshot(bytes: Uint8Array, name: string, site?: string): V
       ...refused.flatMap(describeRefusal),
     ],
   };
+}
+
+/** A hub says only that a body is not JSON. With the file at hand, the parser can say where. */
+function syntaxFault(bytes: Uint8Array): string {
+  try {
+    JSON.parse(new TextDecoder().decode(bytes));
+    return "";
+  } catch (error) {
+    return ` (${messageOf(error)})`;
+  }
 }
 
 function describeProvider({ name, reason, signals, models }: AdmittedProvider): string {

@@ -6,7 +6,7 @@ import { closest } from "fastest-levenshtein";
 /** Goes by keys that no settings have, so that broken JSON is still judged as the snapshot it was meant to be. */
 export function isSnapshot(bytes: Buffer): boolean {
   const ascii = bytes.toString("latin1").replace(/[\0\x80-\xff]/g, "");
-  return /^\s*[{[]/.test(ascii) && /["'](?:agentId|seq|signals)["']\s*:/.test(ascii);
+  return /["'](?:agentId|seq|signals)["']\s*:/.test(ascii);
 }
 
 const agentKeys = Object.keys(agentSchema.in.shape);

@@ -37,6 +37,13 @@ const syntaxHints: Partial<Record<ErrorCode, string>> = {
 const generalHint =
   'check the indentation, put a space after each ":", and quote a value that holds brackets, braces or ": "';
 
+/** What copying from a web page or a chat leaves behind, and an editor may not show. */
+const pastingFaults: readonly (readonly [RegExp, string])[] = [
+  [/^```/m, "this line is a Markdown fence; remove it"],
+  [/^[ -]*(?:\w+:)?\u00a0/m, "this line has a no-break space; type a plain space instead"],
+  [/^[ -]*(?:\w+: +)?\[?[“”‘’]/m, "this line has a curly quote; type a straight one instead"],
+];
+
 const maxAliases = 256;
 const maxValues = 500_000;
 const maxDepth = 32;
@@ -54,6 +61,10 @@ export function parseSettingsFile(text: string, path: string): SettingsFile {
   // The parser's check for repeated keys takes quadratic time, so `prepare` makes its own.
   const options = { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false };
   const document = parseDocument(text, { ...options, logLevel: "error" });
+  for (const [pattern, problem] of pastingFaults) {
+    const offset = text.search(pattern);
+    if (offset >= 0) fail(problem, offset);
+  }
   const [error] = [...document.errors, ...document.warnings.filter(({ code }) => code in syntaxHints)];
   if (error) fail(`this is not valid YAML; ${syntaxHints[error.code] ?? generalHint}`, error.pos[0]);
 

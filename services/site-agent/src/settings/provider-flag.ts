@@ -12,6 +12,10 @@ export function parseProviderFlag(text: string, origin: string): JsonObject {
   if (rest === undefined) {
     throw new UsageError(`${origin}: a provider has no name; write NAME=URL, such as chat=localhost:8000`);
   }
+  // Caught before the split, as a comma in the password would leave half of it for an error to show.
+  if (/^(?:\w+:\/\/)?[^/=]*@/.test(rest)) {
+    throw new UsageError(`${origin}: a provider's URL must hold no credentials; put a token in tokenFile`);
+  }
   let provider: JsonObject = { name };
   let setting = ["metrics"];
   for (const part of rest.split(",").map((part) => part.trim())) {

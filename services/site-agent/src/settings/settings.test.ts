@@ -244,4 +244,12 @@ describe("bad settings get one message", () => {
   ])("with no secret in it, case %#", (yaml) => {
     expect(messageFor(yaml, {}, { SECRET: "hunter2" })).not.toContain("hunter2");
   });
+
+  test.each([{ nats: ["nats://user:hunter2,x@h"] }, { provider: ["a=http://user:hunter2,x@h"] }])(
+    "with no secret in it, though a comma parts the password: %j",
+    (flags) => {
+      expect(messageFor(base, flags)).toContain("must hold no credentials");
+      expect(messageFor(base, flags)).not.toContain("hunter2");
+    },
+  );
 });
