@@ -1,0 +1,100 @@
+import { isDeepStrictEqual } from "node:util";
+import {
+  type Cancel,
+  type Clock,
+  type HostPort,
+  type Logger,
+  systemClock,
+  UsageError,
+} from "@gridsig/runtime";
+import { listen } from "@gridsig/runtime/http";
+import { BrokerLink } from "@gridsig/runtime/nats";
+import { createApp } from "./app.ts";
+import { Publisher } from "./publish/publisher.ts";
+import type { AgentSettings } from "./settings/index.ts";
+import { Site } from "./site.ts";
+import { startTicking } from "./tick.ts";
+
+/** With no `listen`, the agent serves no HTTP. */
+export type RunSettings = Omit<AgentSettings, "listen"> & { readonly listen?: HostPort | undefined };
+
+export interface AgentOptions {
+  readonly settings: RunSettings;
+  readonly log: Logger;
+  readonly clock?: Clock;
+}
+
+export interface Agent {
+  readonly url: string | undefined;
+  /** Takes all of the settings, or throws and takes none. Providers that have not changed keep their state. */
+  reload(settings: RunSettings): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** Resolves once it listens. It waits neither for a provider nor for the broker. */
+export async function startAgent({
+  settings: initial,
+  log,
+  clock = systemClock,
+}: AgentOptions): Promise<Agent> {
+  let settings = initial;
+  let publisher: Publisher | undefined;
+  let sampled = false;
+  let stopped = false;
+  const site = new Site(settings, clock, log);
+
+  const app =
+    settings.listen &&
+    createApp({ site, log, sampled: () => sampled, brokerConnected: () => publisher?.connected });
+  const url = app && settings.listen && (await listen(app, settings.listen));
+
+  function connect(): Publisher | undefined {
+    if (!settings.nats) return undefined;
+    const link = new BrokerLink({
+      settings: settings.nats,
+      name: `gridsig agent ${settings.site}`,
+      clock,
+      log,
+    });
+    return new Publisher({ site: settings.site, link, clock, log });
+  }
+
+  function tick(): Cancel {
+    const report = (): void => {
+      const update = site.report();
+      sampled = true;
+      publisher?.offer(update);
+    };
+    return startTicking({ clock, intervalMs: settings.intervalMs, scrape: () => site.scrape(), report });
+  }
+
+  publisher = connect();
+  let stopTicking = tick();
+  log.info(
+    { site: settings.site, agentId: publisher?.agentId, providers: settings.providers.length, url },
+    "agent started",
+  );
+
+  return {
+    url,
+    async reload(next) {
+      if (stopped) return;
+      if (!isDeepStrictEqual(next.listen, settings.listen)) {
+        throw new UsageError("listen cannot change while the agent runs; restart it, or put listen back");
+      }
+      const sameLink = next.site === settings.site && isDeepStrictEqual(next.nats, settings.nats);
+      const replaced = sameLink ? undefined : publisher;
+      settings = next;
+      stopTicking();
+      site.configure(settings);
+      if (!sameLink) publisher = connect();
+      stopTicking = tick();
+      await replaced?.stop();
+    },
+    async stop() {
+      stopped = true;
+      stopTicking();
+      await Promise.all([publisher?.stop(), site.close(), app?.close()]);
+    },
+  };
+}

@@ -1,0 +1,1 @@
+export { type Agent, type AgentOptions, type RunSettings, startAgent } from "./agent.ts";

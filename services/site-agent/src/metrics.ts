@@ -1,0 +1,38 @@
+import { scrapeResultNames } from "@gridsig/contract";
+import { sampleLine } from "@gridsig/exposition";
+import { providerMetrics } from "@gridsig/fleet";
+import { ownFamily } from "@gridsig/runtime/http";
+import type { Site } from "./site.ts";
+
+/** `brokerConnected` is undefined for an agent with no broker, which has no connection to miss. */
+export function* agentMetrics(site: Site, brokerConnected: boolean | undefined): Generator<string> {
+  yield* providerMetrics(site.fleet);
+
+  const providers = site.providers.map((provider) => ({
+    provider,
+    labels: { grid_site: site.name, grid_provider: provider.name },
+  }));
+  const total = "grid_provider_scrape_total";
+  yield* ownFamily(
+    total,
+    providers.flatMap(({ provider, labels }) =>
+      scrapeResultNames.map((result) =>
+        sampleLine(total, { ...labels, result }, provider.scrapes.get(result) ?? 0),
+      ),
+    ),
+  );
+
+  const moment = site.fleet.moment();
+  const lastSuccess = "grid_provider_last_scrape_success_timestamp_seconds";
+  yield* ownFamily(
+    lastSuccess,
+    providers.flatMap(({ provider: { lastSuccessAt }, labels }) =>
+      lastSuccessAt === undefined
+        ? []
+        : sampleLine(lastSuccess, labels, moment.epochMsOf(lastSuccessAt) / 1000),
+    ),
+  );
+
+  if (brokerConnected === undefined) return;
+  yield* ownFamily("grid_nats_connected", [sampleLine("grid_nats_connected", {}, Number(brokerConnected))]);
+}

@@ -1,0 +1,88 @@
+import { STATUS_CODES } from "node:http";
+import { limits } from "@gridsig/contract";
+import type { Dispatcher } from "undici";
+import { type BodyDecoder, decodeBody, overCap } from "./body.ts";
+import type { Deadline } from "./deadline.ts";
+import { ScrapeError } from "./scrape-error.ts";
+
+export interface Get {
+  readonly dispatcher: Dispatcher;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly deadline: Deadline;
+  readonly onChunk: (bytes: Buffer) => void;
+}
+
+const abandoned = new Error("the scrape has already failed");
+const maxRedirects = 3;
+const redirectStatuses = new Set([301, 302, 303, 307, 308]);
+
+/** Streams the body at `url` to `onChunk`. Redirects stay within the origin, and so do the credentials. */
+export async function get(url: URL, request: Get): Promise<void> {
+  let target = url;
+  for (let followed = 0; ; followed++) {
+    const location = await exchange(target, request);
+    if (location === undefined) return;
+    if (followed === maxRedirects) throw new ScrapeError("http", `more than ${maxRedirects} redirects`);
+    const next = URL.canParse(location, target.href) ? new URL(location, target) : undefined;
+    if (next?.protocol !== url.protocol || next.host !== url.host) {
+      throw new ScrapeError("http", "redirected to another origin, which is not followed");
+    }
+    target = next;
+  }
+}
+
+/** One request. Resolves with where it was redirected to, if it was. */
+function exchange(url: URL, { dispatcher, headers, deadline, onChunk }: Get): Promise<string | undefined> {
+  return new Promise((resolve, reject) => {
+    let running: Dispatcher.DispatchController | undefined;
+    let body: BodyDecoder | undefined;
+    const fail = (error: unknown): void => {
+      reject(error);
+      body?.destroy();
+      running?.abort(abandoned);
+    };
+    deadline.step(fail);
+    dispatcher.dispatch(
+      { origin: url.origin, path: url.pathname + url.search, method: "GET", headers },
+      {
+        onRequestStart(controller) {
+          running = controller;
+          if (deadline.expired) controller.abort(abandoned);
+        },
+        onResponseStart(controller, status, { location, ...head }) {
+          if (status < 200) return;
+          // A redirect's body is read and dropped, which keeps the connection for the next request.
+          const redirect =
+            redirectStatuses.has(status) && typeof location === "string" ? location : undefined;
+          const sink = {
+            chunk: redirect === undefined ? onChunk : () => {},
+            end: () => resolve(redirect),
+            fail,
+          };
+          try {
+            if (redirect === undefined && status >= 300) throw statusFailure(status);
+            if (Number(head["content-length"]) > limits.scrapeBodyBytes) throw overCap();
+            const encoding = redirect === undefined ? String(head["content-encoding"] ?? "") : "";
+            body = decodeBody(encoding.toLowerCase(), controller, sink);
+          } catch (error) {
+            fail(error);
+          }
+        },
+        onResponseData: (_controller, bytes) => body?.write(bytes),
+        onResponseEnd() {
+          running = undefined;
+          body?.end();
+        },
+        onResponseError(_controller, error) {
+          running = undefined;
+          fail(error);
+        },
+      },
+    );
+  });
+}
+
+function statusFailure(status: number): ScrapeError {
+  const result = status === 401 || status === 403 ? "unauthorized" : "http";
+  return new ScrapeError(result, `HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trimEnd(), status);
+}

@@ -1,0 +1,47 @@
+import { clip, printable } from "@gridsig/contract";
+import { codeOf, messageOf } from "@gridsig/runtime";
+import type { ScrapeFailure } from "../derive/index.ts";
+
+/** Its message travels to the hub in snapshots, so it never holds a credential, a query or a body. */
+export class ScrapeError extends Error {
+  override readonly name = "ScrapeError";
+  readonly outcome: ScrapeFailure;
+
+  constructor(result: ScrapeFailure["result"], message: string, httpStatus?: number) {
+    super(printable(clip(message, 160)));
+    this.outcome = { ok: false, result, message: this.message, httpStatus };
+  }
+}
+
+const plainWords: Readonly<Record<string, string>> = {
+  ECONNREFUSED: "connection refused",
+  ECONNRESET: "connection reset",
+  EHOSTUNREACH: "no route to the host",
+  ENETUNREACH: "no route to the network",
+  UND_ERR_SOCKET: "the connection closed before the answer was complete",
+  ERR_SSL_WRONG_VERSION_NUMBER: "the server does not speak TLS; try http://",
+  ERR_SSL_PACKET_LENGTH_TOO_LONG: "the server does not speak TLS; try http://",
+};
+
+/** `handshaking` says that the TCP connection stood and TLS was not yet agreed. */
+export function classify(error: unknown, handshaking = false): ScrapeError {
+  if (error instanceof ScrapeError) return error;
+  const code = codeOf(error) ?? "";
+  const words = plainWords[code] ?? opensslReason(error) ?? messageOf(error);
+  if (code === "UND_ERR_CONNECT_TIMEOUT" || code === "ETIMEDOUT") {
+    return new ScrapeError("timeout", "connecting timed out");
+  }
+  if (code === "ENOTFOUND" || code.startsWith("EAI_")) {
+    return new ScrapeError("dns", `the name does not resolve (${code})`);
+  }
+  // Under TLS 1.3 a server turns down a client certificate after the client has finished its handshake.
+  if (handshaking || code.startsWith("ERR_SSL_")) return new ScrapeError("tls", words);
+  const brokenHttp =
+    code === "UND_ERR_HEADERS_OVERFLOW" || (error instanceof Error && error.name === "HTTPParserError");
+  return new ScrapeError(brokenHttp ? "http" : "connect", words);
+}
+
+/** OpenSSL's messages lead with a thread id, which would make one fault read as many. */
+export function opensslReason(error: unknown): string | undefined {
+  return error instanceof Error && "library" in error && "reason" in error ? String(error.reason) : undefined;
+}

@@ -1,0 +1,92 @@
+import type { Socket } from "node:net";
+import type { SecureContext } from "node:tls";
+import { ExpositionReader, type Wanted } from "@gridsig/exposition";
+import { type Clock, formatDuration, systemClock, version } from "@gridsig/runtime";
+import { Agent } from "undici";
+import type { ScrapeOutcome } from "../derive/index.ts";
+import { connector } from "./connector.ts";
+import { type CredentialSettings, Credentials } from "./credentials.ts";
+import { Deadline } from "./deadline.ts";
+import { get } from "./get.ts";
+import { classify, ScrapeError } from "./scrape-error.ts";
+
+export interface ScraperSettings extends CredentialSettings {
+  /** For a whole scrape: files, name, connection, redirects and body. */
+  readonly timeoutMs: number;
+}
+
+const commonHeaders = {
+  // Asked for OpenMetrics, Python's client renames `vllm:x` in the samples but not in their headers.
+  accept: "text/plain;version=0.0.4",
+  "accept-encoding": "gzip",
+  "user-agent": `gridsig/${version}`,
+};
+
+/** Scrapes the endpoints of one provider. It shares no connection and no credential with any other. */
+export class Scraper {
+  readonly #settings: ScraperSettings;
+  readonly #clock: Clock;
+  readonly #credentials: Credentials;
+  readonly #running = new Set<Deadline>();
+  readonly #opening = new Set<Socket>();
+  #current: { readonly secureContext: SecureContext | undefined; readonly dispatcher: Agent } | undefined;
+
+  constructor(settings: ScraperSettings, clock: Clock = systemClock) {
+    this.#settings = settings;
+    this.#clock = clock;
+    this.#credentials = new Credentials(settings, clock);
+  }
+
+  /** Never rejects: every failure is an outcome. */
+  async scrape(url: string | URL, wanted?: Wanted): Promise<ScrapeOutcome> {
+    const { timeoutMs } = this.#settings;
+    const deadline = new Deadline();
+    const cancel = this.#clock.after(timeoutMs, () =>
+      deadline.expire(new ScrapeError("timeout", `no complete answer within ${formatDuration(timeoutMs)}`)),
+    );
+    this.#running.add(deadline);
+    try {
+      const [authorization, secureContext] = await deadline.race(
+        Promise.all([this.#credentials.headers(), this.#credentials.secureContext()]),
+      );
+      deadline.check();
+      const reader = new ExpositionReader(wanted);
+      await get(new URL(url), {
+        dispatcher: this.#dispatcher(secureContext),
+        headers: { ...commonHeaders, ...authorization },
+        deadline,
+        onChunk: (bytes) => reader.write(bytes),
+      });
+      return { ok: true, exposition: reader.end() };
+    } catch (error) {
+      return classify(error).outcome;
+    } finally {
+      cancel();
+      this.#running.delete(deadline);
+    }
+  }
+
+  /** Ends the scrapes under way, and every connection. */
+  async close(): Promise<void> {
+    const closed = new ScrapeError("connect", "the scrape was called off");
+    for (const deadline of this.#running) deadline.expire(closed);
+    const destroyed = this.#current?.dispatcher.destroy();
+    this.#current = undefined;
+    for (const socket of this.#opening) socket.destroy(closed);
+    await destroyed;
+  }
+
+  /** Renewed certificates get new connections, while the scrapes on the old ones finish. */
+  #dispatcher(secureContext: SecureContext | undefined): Agent {
+    if (this.#current && this.#current.secureContext === secureContext) return this.#current.dispatcher;
+    void this.#current?.dispatcher.close();
+    const { timeoutMs, tls } = this.#settings;
+    const dispatcher = new Agent({
+      connect: connector({ secureContext, servername: tls?.serverName, timeout: timeoutMs }, this.#opening),
+      headersTimeout: 0,
+      bodyTimeout: 0,
+    });
+    this.#current = { secureContext, dispatcher };
+    return dispatcher;
+  }
+}

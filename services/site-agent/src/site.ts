@@ -1,0 +1,67 @@
+import { Fleet, type SiteUpdate } from "@gridsig/fleet";
+import type { Clock, Logger } from "@gridsig/runtime";
+import { Provider } from "./provider.ts";
+import { SelfAdmission } from "./publish/self-admission.ts";
+import type { AgentSettings } from "./settings/index.ts";
+
+type SiteSettings = Pick<AgentSettings, "site" | "intervalMs" | "providers">;
+
+/** A site's providers, and the view of them that the agent serves. When to scrape is the caller's choice. */
+export class Site {
+  /** Holds this site alone. */
+  readonly fleet: Fleet;
+
+  readonly #clock: Clock;
+  readonly #log: Logger;
+  readonly #admission: SelfAdmission;
+  #settings: SiteSettings;
+  #providers: readonly Provider[] = [];
+
+  constructor(settings: SiteSettings, clock: Clock, log: Logger) {
+    this.fleet = new Fleet(clock);
+    this.#clock = clock;
+    this.#log = log;
+    this.#admission = new SelfAdmission(log);
+    this.#settings = settings;
+    this.configure(settings);
+    this.report();
+  }
+
+  get name(): string {
+    return this.#settings.site;
+  }
+
+  get providers(): readonly Provider[] {
+    return this.#providers;
+  }
+
+  configure(settings: SiteSettings): void {
+    const leaving = new Map(this.#providers.map((provider) => [provider.name, provider]));
+    this.#providers = settings.providers.map((wanted) => {
+      const kept = leaving.get(wanted.name);
+      leaving.delete(wanted.name);
+      kept?.reconfigure(wanted, settings.intervalMs);
+      return kept ?? new Provider(wanted, settings.intervalMs, this.#clock, this.#log);
+    });
+    for (const provider of leaving.values()) void provider.close();
+    if (settings.site !== this.name) this.fleet.remove(this.name);
+    this.fleet.expect(settings.site);
+    this.#settings = settings;
+  }
+
+  async scrape(): Promise<void> {
+    await Promise.all(this.#providers.map((provider) => provider.scrape()));
+  }
+
+  /** The site as it now stands, admitted. The agent's own routes serve it from now on. */
+  report(): SiteUpdate {
+    const providers = this.#admission.keep(this.#providers.map((provider) => provider.report()));
+    const update = { intervalMs: this.#settings.intervalMs, providers };
+    this.fleet.apply(this.name, update);
+    return update;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#providers.map((provider) => provider.close()));
+  }
+}
