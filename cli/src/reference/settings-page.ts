@@ -65,7 +65,8 @@ export function settingsPage(): string {
     `The file may be UTF-8 or UTF-16, with any line ending, up to ${maxSettingsBytes / 2 ** 20} MiB.`,
     "## Reloading",
     "The file is read again on SIGHUP, and about a second after it changes or a symlink to it is swapped. " +
-      "If the new settings are bad, the error is logged and the old ones keep running.",
+      "If the new settings are bad, the error is logged and the old ones keep running. " +
+      "A change of `listen`, or of a hub's `nats` or `brokerListen`, needs a restart.",
   );
 }
 
