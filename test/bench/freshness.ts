@@ -12,7 +12,6 @@ import {
   listening,
   type Service,
   spawnGridsig,
-  startAgent,
   startHub,
   startNats,
 } from "../kit/index.ts";
@@ -122,8 +121,8 @@ try {
       service: await startEngine(anyPort),
     })),
   );
-  const providers = Object.fromEntries(engines.map(({ name, service }) => [name, service.url]));
-  await startAgent({ site: "bench", providers, nats });
+  const providers = engines.flatMap(({ name, service }) => ["--provider", `${name}=${service.url}`]);
+  spawnGridsig(["agent", "--site", "bench", "--nats", nats, "--listen", anyPort, ...providers]);
   await eventually(() => getJson(`${hub.url}/v1/sites/bench`));
 
   const measure = async (): Promise<void> => {
