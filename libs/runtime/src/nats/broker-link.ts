@@ -100,6 +100,7 @@ export class BrokerLink extends EventEmitter<{ connect: []; disconnect: [] }> {
           await this.#serve(connection, server);
           if (clock.now() - since > redialMs.most) tries = settings.servers.length + 1;
         } catch (error) {
+          if (signal.aborted) return;
           const cause = messageOf(error);
           if (logged.get(server) !== cause) log.warn({ server, cause }, "cannot reach the broker; retrying");
           logged.set(server, cause);
