@@ -41,6 +41,8 @@ export function connector(
     });
     if (!(socket instanceof Socket)) return;
     opening.add(socket);
+    // Node leaves a socket open after a TLS alert, and undici would report only the close that follows.
+    socket.on("error", (error) => socket.destroy(error));
     socket.once("connect", () => {
       handshaking = target.protocol === "https:";
     });
