@@ -20,11 +20,11 @@ export function runGridsig(args: readonly string[], options?: ProcessOptions): P
   return spawnGridsig(args, options).exited;
 }
 
-/** Waits for the first `listening` line that names an HTTP address. */
+/** Waits for the log line that names its HTTP address. */
 export async function listening(child: TestProcess): Promise<Service> {
   const url = await child.waitFor("listening", () =>
     child.logs
-      .map(({ msg, url }) => (msg === "listening" ? String(url) : ""))
+      .map(({ msg, url }) => (msg === "listening" || msg === "agent started" ? String(url) : ""))
       .find((url) => url.startsWith("http")),
   );
   return Object.assign(child, { url: url.replace(/\/$/, "") });

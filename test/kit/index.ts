@@ -1,4 +1,6 @@
+export * from "./checkout.ts";
 export * from "./cleanup.ts";
+export * from "./engine-text.ts";
 export * from "./eventually.ts";
 export * from "./files.ts";
 export * from "./gridsig.ts";

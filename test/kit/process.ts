@@ -18,17 +18,32 @@ export interface Exit {
   readonly stderr: string;
 }
 
+const running = new Set<TestProcess>();
+
+function killAll(): void {
+  for (const child of running) child.signalGroup("SIGKILL");
+}
+
+// Each program has a process group of its own, so an interrupted run would otherwise leave them all behind.
+process.on("exit", killAll);
+for (const signal of ["SIGINT", "SIGTERM"]) {
+  process.once(signal, () => {
+    killAll();
+    if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
+  });
+}
+
 /** A running program and what it has written. It is killed, with its children, at clean-up. */
 export class TestProcess {
   stdout = "";
   stderr = "";
   readonly exited: Promise<Exit>;
   readonly #child: ChildProcess;
-  #running = true;
 
   constructor(program: string, args: readonly string[], { cwd, env, input }: ProcessOptions = {}) {
     const child = spawn(program, args, { cwd, env: { ...inheritedEnv(), ...env }, detached: true });
     this.#child = child;
+    running.add(this);
     // A program need not read its input.
     child.stdin.on("error", () => {}).end(input);
     child.stdout.setEncoding("utf8").on("data", (text) => {
@@ -42,7 +57,7 @@ export class TestProcess {
     });
     this.exited = new Promise((resolve) => {
       child.on("close", (code, signal) => {
-        this.#running = false;
+        running.delete(this);
         resolve({ code, signal, stdout: this.stdout, stderr: this.stderr });
       });
     });
@@ -57,7 +72,7 @@ export class TestProcess {
   }
 
   get running(): boolean {
-    return this.#running;
+    return running.has(this);
   }
 
   /** The whole JSON lines on stderr so far. */
@@ -72,8 +87,8 @@ export class TestProcess {
     for (;;) {
       const found = find();
       if (found !== undefined) return found;
-      if (!this.#running || performance.now() > deadline) {
-        const state = this.#running ? "timed out" : "ended";
+      if (!this.running || performance.now() > deadline) {
+        const state = this.running ? "timed out" : "ended";
         const command = this.#child.spawnargs.join(" ");
         throw new Error(`${command} ${state} before ${what}:\n${this.stdout}${this.stderr}`);
       }
@@ -100,7 +115,7 @@ export class TestProcess {
 
   /** Signals its children too, as a terminal does on Ctrl-C. */
   signalGroup(name: NodeJS.Signals): void {
-    if (!this.#running || this.pid === undefined) return;
+    if (!this.running || this.pid === undefined) return;
     try {
       process.kill(-this.pid, name);
     } catch (error) {
