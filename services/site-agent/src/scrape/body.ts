@@ -1,5 +1,5 @@
 import { createGunzip } from "node:zlib";
-import { limits, quote } from "@gridsig/contract";
+import { quote } from "@gridsig/contract";
 import type { Dispatcher } from "undici";
 import { ScrapeError } from "./scrape-error.ts";
 
@@ -15,13 +15,14 @@ export interface BodyDecoder {
   destroy(): void;
 }
 
-export function overCap(): ScrapeError {
-  return new ScrapeError("body_cap", `the body is over ${limits.scrapeBodyBytes / 2 ** 20} MiB`);
+export function overCap(maxBytes: number): ScrapeError {
+  return new ScrapeError("body_cap", `the body is over ${maxBytes / 2 ** 20} MiB`);
 }
 
 /** Hands a body to `sink` as it arrives, inflated and capped. No more than a chunk of it is ever held. */
 export function decodeBody(
   encoding: string,
+  maxBytes: number,
   source: Dispatcher.DispatchController,
   sink: BodySink,
 ): BodyDecoder {
@@ -29,7 +30,7 @@ export function decodeBody(
   const take = (bytes: Buffer): void => {
     total += bytes.length;
     try {
-      if (total > limits.scrapeBodyBytes) throw overCap();
+      if (total > maxBytes) throw overCap(maxBytes);
       sink.chunk(bytes);
     } catch (error) {
       sink.fail(error);

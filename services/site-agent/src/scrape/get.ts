@@ -1,5 +1,4 @@
 import { STATUS_CODES } from "node:http";
-import { limits } from "@gridsig/contract";
 import type { Dispatcher } from "undici";
 import { type BodyDecoder, decodeBody, overCap } from "./body.ts";
 import type { Deadline } from "./deadline.ts";
@@ -9,6 +8,8 @@ export interface Get {
   readonly dispatcher: Dispatcher;
   readonly headers: Readonly<Record<string, string>>;
   readonly deadline: Deadline;
+  /** Of the body, once inflated. */
+  readonly maxBytes: number;
   readonly onChunk: (bytes: Buffer) => void;
 }
 
@@ -32,7 +33,10 @@ export async function get(url: URL, request: Get): Promise<void> {
 }
 
 /** One request. Resolves with where it was redirected to, if it was. */
-function exchange(url: URL, { dispatcher, headers, deadline, onChunk }: Get): Promise<string | undefined> {
+function exchange(
+  url: URL,
+  { dispatcher, headers, deadline, maxBytes, onChunk }: Get,
+): Promise<string | undefined> {
   return new Promise((resolve, reject) => {
     let running: Dispatcher.DispatchController | undefined;
     let body: BodyDecoder | undefined;
@@ -61,9 +65,9 @@ function exchange(url: URL, { dispatcher, headers, deadline, onChunk }: Get): Pr
           };
           try {
             if (redirect === undefined && status >= 300) throw statusFailure(status);
-            if (Number(head["content-length"]) > limits.scrapeBodyBytes) throw overCap();
+            if (Number(head["content-length"]) > maxBytes) throw overCap(maxBytes);
             const encoding = redirect === undefined ? String(head["content-encoding"] ?? "") : "";
-            body = decodeBody(encoding.toLowerCase(), controller, sink);
+            body = decodeBody(encoding.toLowerCase(), maxBytes, controller, sink);
           } catch (error) {
             fail(error);
           }

@@ -1,13 +1,15 @@
 import type { Socket } from "node:net";
 import type { SecureContext } from "node:tls";
+import { limits } from "@gridsig/contract";
 import { ExpositionReader, type Wanted } from "@gridsig/exposition";
 import { type Clock, formatDuration, systemClock, version } from "@gridsig/runtime";
 import { Agent } from "undici";
-import type { ScrapeOutcome } from "../derive/index.ts";
+import type { ScrapeFailure, ScrapeOutcome } from "../derive/index.ts";
 import { connector } from "./connector.ts";
 import { type CredentialSettings, Credentials } from "./credentials.ts";
 import { Deadline } from "./deadline.ts";
 import { get } from "./get.ts";
+import { JsonReader } from "./json-reader.ts";
 import { classify, ScrapeError } from "./scrape-error.ts";
 
 export interface ScraperSettings extends CredentialSettings {
@@ -15,12 +17,16 @@ export interface ScraperSettings extends CredentialSettings {
   readonly timeoutMs: number;
 }
 
-const commonHeaders = {
-  // Asked for OpenMetrics, Python's client renames `vllm:x` in the samples but not in their headers.
-  accept: "text/plain;version=0.0.4",
-  "accept-encoding": "gzip",
-  "user-agent": `gridsig/${version}`,
-};
+export type JsonOutcome = { readonly ok: true; readonly json: unknown } | ScrapeFailure;
+
+interface BodyReader<Outcome> {
+  readonly accept: string;
+  readonly maxBytes: number;
+  write(bytes: Buffer): void;
+  end(): Outcome;
+}
+
+const commonHeaders = { "accept-encoding": "gzip", "user-agent": `gridsig/${version}` };
 
 /** Scrapes the endpoints of one provider. It shares no connection and no credential with any other. */
 export class Scraper {
@@ -38,7 +44,23 @@ export class Scraper {
   }
 
   /** Never rejects: every failure is an outcome. */
-  async scrape(url: string | URL, wanted?: Wanted): Promise<ScrapeOutcome> {
+  scrape(url: string | URL, wanted?: Wanted): Promise<ScrapeOutcome> {
+    const reader = new ExpositionReader(wanted);
+    return this.#read<ScrapeOutcome>(url, {
+      // Asked for OpenMetrics, Python's client renames `vllm:x` in the samples but not in their headers.
+      accept: "text/plain;version=0.0.4",
+      maxBytes: limits.scrapeBodyBytes,
+      write: (bytes) => reader.write(bytes),
+      end: () => ({ ok: true, exposition: reader.end() }),
+    });
+  }
+
+  /** A small document beside the metrics, such as `/v1/models`. Never rejects. */
+  getJson(url: string | URL): Promise<JsonOutcome> {
+    return this.#read(url, new JsonReader());
+  }
+
+  async #read<Outcome>(url: string | URL, reader: BodyReader<Outcome>): Promise<Outcome | ScrapeFailure> {
     const { timeoutMs } = this.#settings;
     const deadline = new Deadline();
     const cancel = this.#clock.after(timeoutMs, () =>
@@ -50,14 +72,14 @@ export class Scraper {
         Promise.all([this.#credentials.headers(), this.#credentials.secureContext()]),
       );
       deadline.check();
-      const reader = new ExpositionReader(wanted);
       await get(new URL(url), {
         dispatcher: this.#dispatcher(secureContext),
-        headers: { ...commonHeaders, ...authorization },
+        headers: { ...commonHeaders, accept: reader.accept, ...authorization },
+        maxBytes: reader.maxBytes,
         deadline,
         onChunk: (bytes) => reader.write(bytes),
       });
-      return { ok: true, exposition: reader.end() };
+      return reader.end();
     } catch (error) {
       return classify(error).outcome;
     } finally {
