@@ -79,7 +79,7 @@ export const hostPort: Field<HostPort> = scalar(
   parseHostPort,
 );
 
-/** Its key must end in `File`, by which the loader knows to make the path absolute. */
+/** Its key must be `file` or end in `File`, by which the loader knows to make the path absolute. */
 export const existingFile: Field<string> = scalar("file", "the path of a file", (path, refuse) => {
   const cause = whyUnreadable(path);
   return cause === undefined ? path : refuse(`it must be a readable file, but ${cause}`);

@@ -69,7 +69,7 @@ function resolveText(text: string, setting: SettingPath, sources: Sources, env: 
     throw fault(setting, problem, sources);
   };
   const filled = file ? text.replace(/\$\$\{|\$\{(?:([A-Za-z_]\w{0,127})\})?/g, fill) : text;
-  if (!String(setting.at(-1)).endsWith("File")) return filled;
+  if (!/^file$|File$/.test(String(setting.at(-1)))) return filled;
   const path = filled.trim().replace(/^~(?=\/)/, () => env.HOME ?? "~");
   return path && resolve(file ? dirname(file.path) : ".", path);
 }
