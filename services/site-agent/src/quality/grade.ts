@@ -1,0 +1,58 @@
+import { z } from "zod";
+
+/** A failed request says nothing of the model, so it has a problem in place of a grade. */
+export type Grade = { readonly valid: boolean } | { readonly problem: string };
+
+const part = z.object({ content: z.string().nullish() });
+const finishReason = z.string().nullish();
+const completion = z.object({ choices: z.array(z.object({ message: part, finish_reason: finishReason })) });
+const chunk = z.object({
+  choices: z.array(z.object({ delta: part.optional(), finish_reason: finishReason })),
+  error: z.null().optional(),
+});
+
+export function gradeCompletion(body: string): Grade {
+  const choice = completion.safeParse(parseJson(body)).data?.choices[0];
+  if (!choice) return { problem: "the answer is not a chat completion" };
+  return grade(choice.message.content ?? "", choice.finish_reason);
+}
+
+export function gradeStream(body: string): Grade {
+  let content = "";
+  let finish: string | undefined;
+  for (const data of eventsOf(body)) {
+    if (data === "[DONE]") return grade(content, finish);
+    const choices = chunk.safeParse(parseJson(data)).data?.choices;
+    if (!choices) return { problem: "the stream holds an error, or is not a chat completion" };
+    content += choices[0]?.delta?.content ?? "";
+    finish ??= choices[0]?.finish_reason || undefined;
+  }
+  return finish ? grade(content, finish) : { problem: "the stream ended before the answer did" };
+}
+
+function grade(content: string, finish: string | null | undefined): Grade {
+  if (finish === "abort" || finish === "error") return { problem: "the engine gave up on the request" };
+  // A model that reasons first can spend all its tokens on that, which is the probe's doing.
+  if (finish === "length" && content === "") return { problem: "the tokens ran out before the answer began" };
+  const value = parseJson(content);
+  return { valid: typeof value === "object" && value !== null && !Array.isArray(value) };
+}
+
+/** The data of each server-sent event. Some servers send errors in a field of their own. */
+function eventsOf(body: string): string[] {
+  const dataOf = (event: string): string =>
+    event
+      .split("\n")
+      .flatMap((line) => /^(?:data|error):(.*)/s.exec(line)?.[1] ?? [])
+      .join("\n")
+      .trim();
+  return body.replace(/\r\n?/g, "\n").split("\n\n").map(dataOf).filter(Boolean);
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
