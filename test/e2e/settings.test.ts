@@ -1,7 +1,19 @@
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
 import { createServer } from "node:net";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { anyPort, runGridsig, tempDir } from "../kit/index.ts";
+import {
+  anyPort,
+  eventually,
+  listening,
+  runGridsig,
+  scrape,
+  serveHttp,
+  spawnGridsig,
+  tempDir,
+  vllmText,
+} from "../kit/index.ts";
 
 const provider = (name) => `  - name: ${name}\n    metrics: 127.0.0.1:1\n`;
 const agent = `site: eu-west\nlisten: ${anyPort}\nproviders:\n${provider("chat")}`;
@@ -37,6 +49,9 @@ test.each([
     'a.yaml:6: providers[1].name is "chat"; an earlier provider',
   ],
   ["a missing token file", `${agent}    tokenFile: gone\n`, 'a.yaml:6: providers[0].tokenFile is "gone"'],
+  ["a file over 1 MiB", agent.padEnd(2 ** 20 + 1, "#"), "a.yaml: the file is over the limit of 1 MiB"],
+  ["a duration with no unit", `${agent}interval: 30\n`, "it needs a unit"],
+  ["IPv6 with no brackets", agent.replace("127.0.0.1:1", "::1:8000"), 'is "::1:8000"; it must be an http'],
   ["a missing settings file", undefined, "a.yaml: there is no such file"],
 ])("%s gets the same one message from agent and check", async (_name, yaml, message) => {
   const cwd = tempDir(yaml === undefined ? {} : { "a.yaml": yaml });
@@ -84,6 +99,54 @@ test("check exits 0 for good settings, and 1 for a snapshot that a hub would not
     code: 1,
     stdout: expect.stringContaining("1 as provider"),
   });
+});
+
+const utf16 = (text) => Buffer.from(`\uFEFF${text}`, "utf16le");
+const crlf = (text) => text.replaceAll("\n", "\r\n");
+
+test.each([
+  ["UTF-8", (text) => text],
+  ["UTF-8 with a BOM and CRLF", (text) => `\uFEFF${crlf(text)}`],
+  ["UTF-16 LE", (text) => utf16(crlf(text))],
+  ["UTF-16 BE", (text) => utf16(crlf(text)).swap16()],
+])(
+  "settings and a token saved as %s reach the engine, however its address is written",
+  async (_name, save) => {
+    const { port } = await serveHttp(({ url, headers }, response) => {
+      if (url !== "/metrics" || headers.authorization !== "Bearer s3cret") response.writeHead(401).end();
+      else response.end(vllmText({ model: "m", running: 3, waiting: 1, kv: 0 }));
+    });
+    const addresses = [
+      `127.0.0.1:${port}`,
+      `localhost:${port}/`,
+      `http://127.0.0.1:${port}/v1`,
+      `http://127.0.0.1:${port}/v1/`,
+    ];
+    const providers = addresses.map(
+      (address, index) => `  - name: p${index}
+    metrics: ${address}
+    maxRunning: "8"
+    timeout: 30s
+    staleAfter: 1m
+    tokenFile: token
+`,
+    );
+    const cwd = tempDir();
+    const yaml = `site: a\nlisten: ${anyPort}\ninterval: 500ms\nproviders:\n${providers.join("")}`;
+    writeFileSync(join(cwd, "a.yaml"), save(yaml));
+    writeFileSync(join(cwd, "token"), save("s3cret\n"));
+    const { url } = await listening(spawnGridsig(["agent", "--config", "a.yaml"], { cwd }));
+    await eventually(async () => {
+      const saturations = (await scrape(url)).select("grid_provider_saturation_ratio");
+      expect(saturations.map(({ value }) => value)).toEqual(addresses.map(() => 0.5));
+    });
+  },
+);
+
+test("IPv6 addresses are valid settings", async () => {
+  const yaml = agent.replace(anyPort, '"[::1]:0"').replace("127.0.0.1:1", "http://[::1]:8000/v1");
+  const cwd = tempDir({ "a.yaml": `${yaml}  - name: bare\n    metrics: "[::1]:8000"\n` });
+  expect(await runGridsig(["check", "a.yaml"], { cwd })).toMatchObject({ code: 0, stderr: "" });
 });
 
 test("--version prints the version alone", async () => {

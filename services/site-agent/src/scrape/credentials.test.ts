@@ -67,6 +67,7 @@ describe("a token", () => {
   it.each([
     ["", "tokenFile is empty"],
     ["secret\nmore", "tokenFile must hold one token, on one line, in ASCII"],
+    ["secret\0", "tokenFile must hold one token, on one line, in ASCII"],
     [undefined, "tokenFile cannot be read: ENOENT"],
   ])("that is %j sends nothing, is never quoted, and may be mended", async (text, message) => {
     const server = await serve(answer);

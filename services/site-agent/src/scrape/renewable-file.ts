@@ -1,5 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
-import { type Clock, codeOf, messageOf } from "@gridsig/runtime";
+import { type Clock, codeOf, decodeText, messageOf } from "@gridsig/runtime";
 import { ScrapeError } from "./scrape-error.ts";
 
 const maxBytes = 1024 * 1024;
@@ -28,7 +28,7 @@ export class RenewableFile {
       const version = `${file.dev} ${file.ino} ${file.size} ${file.ctimeMs}`;
       if (this.#held?.version === version) return this.#held.text;
       const settled = this.#clock.wall() - file.ctimeMs > settledMs;
-      const text = await readFile(this.#path, "utf8");
+      const text = textOf(await readFile(this.#path), this.#path);
       this.#held = settled ? { version, text } : undefined;
       return text;
     } catch (error) {
@@ -37,5 +37,14 @@ export class RenewableFile {
         `${this.#setting} cannot be read: ${codeOf(error) ?? messageOf(error)}`,
       );
     }
+  }
+}
+
+/** A CA bundle's comments may be in any encoding, so bytes that are not text are left for the reader to judge. */
+function textOf(bytes: Buffer, path: string): string {
+  try {
+    return decodeText(bytes, path);
+  } catch {
+    return bytes.toString("latin1");
   }
 }
