@@ -5,6 +5,8 @@ export * from "./eventually.ts";
 export * from "./files.ts";
 export * from "./gridsig.ts";
 export * from "./http.ts";
+export * from "./huge-text.ts";
+export * from "./llama.ts";
 export * from "./nats.ts";
 export * from "./process.ts";
 export * from "./publisher.ts";

@@ -8,33 +8,41 @@ export interface LabelSet {
   readonly key: string;
 }
 
-export const noLabels: LabelSet = { labels: Object.freeze(Object.create(null)), key: "" };
+// Labels inherit nothing, so any name is safe. With no prototype at all, V8 would make each a hash table.
+const nothing: Labels = Object.freeze(Object.create(null));
 
-// An engine writes the same label text in every scrape, so each is parsed once. When the memo is
-// full it starts again, which costs one more parse of each.
-const memo = new Map<string, LabelSet>();
-const maxMemoBytes = 16 * 1024 * 1024;
+export const noLabels: LabelSet = { labels: nothing, key: "" };
+
+const maxCacheBytes = 4 * 1024 * 1024;
 const entryOverheadBytes = 256;
-let memoBytes = 0;
 
-/** The labels from `{` to `}`, which `scanLabels` has accepted. Its strings are copies, so none pins `bytes`. */
-export function labelSetAt(bytes: Buffer, start: number, end: number): LabelSet {
-  const text = bytes.toString("latin1", start, end);
-  const known = memo.get(text);
-  if (known) return known;
+/**
+ * An engine writes the same label text in every scrape, so each is parsed once. A full cache starts
+ * again, so give each source its own: a flood of labels then costs only the source that sends it.
+ */
+export class LabelCache {
+  readonly #known = new Map<string, LabelSet>();
+  #bytes = 0;
 
-  if (memoBytes > maxMemoBytes) {
-    memo.clear();
-    memoBytes = 0;
+  /** The labels from `{` to `}`, which `scanLabels` has accepted. Its strings are copies, so none pins `bytes`. */
+  at(bytes: Buffer, start: number, end: number): LabelSet {
+    const text = bytes.toString("latin1", start, end);
+    const known = this.#known.get(text);
+    if (known) return known;
+
+    if (this.#bytes > maxCacheBytes) {
+      this.#known.clear();
+      this.#bytes = 0;
+    }
+    const parsed = parse(bytes, start, end);
+    this.#known.set(text, parsed);
+    this.#bytes += 3 * text.length + entryOverheadBytes;
+    return parsed;
   }
-  const parsed = parse(bytes, start, end);
-  memo.set(text, parsed);
-  memoBytes += 3 * text.length + entryOverheadBytes;
-  return parsed;
 }
 
 function parse(bytes: Buffer, start: number, end: number): LabelSet {
-  const labels: Record<string, string> = Object.create(null);
+  const labels: Record<string, string> = Object.create(nothing);
   scanLabels(bytes, start, end, (nameStart, nameEnd, valueStart, valueEnd) => {
     const value = bytes.toString("utf8", valueStart, valueEnd);
     labels[bytes.toString("latin1", nameStart, nameEnd)] = value.replace(/\\["\\n]/g, unescaped);

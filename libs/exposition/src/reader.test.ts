@@ -2,7 +2,14 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { ExpositionReader, familyHeader, readExposition, readerLimits, sampleLine } from "./index.ts";
+import {
+  ExpositionReader,
+  familyHeader,
+  LabelCache,
+  readExposition,
+  readerLimits,
+  sampleLine,
+} from "./index.ts";
 
 const seeded = { seed: 20_240_601, numRuns: 500 };
 const rows = (body, name = "a") =>
@@ -62,6 +69,12 @@ test("keeps whole names only", () => {
   expect([[...read.samples.keys()], read.samples.get("a").length, read.sampleLines]).toEqual([["a"], 2, 4]);
 });
 
+test("a label may have the name of an object's own property", () => {
+  const [{ labels }] = readExposition('a{__proto__="x",constructor="y"} 1').samples.get("a");
+  expect(Object.values(labels)).toEqual(["x", "y"]);
+  expect(labels.toString).toBeUndefined();
+});
+
 test("a key ignores order, spacing and le", () => {
   const [a, b, c] = readExposition('a{x="1",y="2"} 1\na{le="3", y="2",x="1"} 1\na{x="1,y=2"} 1').samples.get(
     "a",
@@ -78,6 +91,29 @@ describe("limits", () => {
     expect(read(readerLimits.lineBytes).samples.get("a")).toHaveLength(3);
     const over = read(readerLimits.lineBytes + 1);
     expect([[...over.samples.keys()], [...over.overflowed], over.skippedLines]).toEqual([["z"], ["a"], 1]);
+  });
+
+  const series = (count) =>
+    Array.from({ length: count }, (_, id) => `a{id="${id}",le="1"} 1\na{id="${id}",le="+Inf"} 1\n`).join("");
+
+  test("too many series take their name out, and a histogram's buckets count as one", () => {
+    const read = (count) => readExposition(`${series(count)}z 1`);
+    expect(read(readerLimits.seriesPerName).samples.get("a")).toHaveLength(2 * readerLimits.seriesPerName);
+    const over = read(readerLimits.seriesPerName + 1);
+    expect([[...over.samples.keys()], [...over.overflowed]]).toEqual([["z"], ["a"]]);
+  });
+
+  test("a flood of labels empties its own cache and no other", () => {
+    const [quiet, flooded] = [new LabelCache(), new LabelCache()];
+    const firstLabels = (cache, body = 'a{b="c"} 1') => {
+      const reader = new ExpositionReader(undefined, cache);
+      reader.write(Buffer.from(body));
+      return reader.end().samples.get("a")[0].labels;
+    };
+    const before = [firstLabels(quiet), firstLabels(flooded)];
+    firstLabels(flooded, series(readerLimits.seriesPerName));
+    expect(firstLabels(quiet)).toBe(before[0]);
+    expect(firstLabels(flooded)).not.toBe(before[1]);
   });
 
   test("too many samples take the longest list out", () => {

@@ -1,4 +1,4 @@
-import { type LabelSet, labelSetAt, noLabels } from "./label-sets.ts";
+import { LabelCache, type LabelSet, noLabels } from "./label-sets.ts";
 import {
   hash,
   invalid,
@@ -12,7 +12,7 @@ import {
   skipBlanks,
 } from "./syntax.ts";
 
-export const readerLimits = { lineBytes: 64 * 1024, keptSamples: 100_000 } as const;
+export const readerLimits = { lineBytes: 64 * 1024, keptSamples: 100_000, seriesPerName: 10_000 } as const;
 
 /** Whole sample names, such as `x_bucket` and `x_sum`. */
 export type Wanted = ReadonlySet<string>;
@@ -35,7 +35,9 @@ export interface Exposition {
 /** Reads Prometheus or OpenMetrics text as it arrives. Unwanted lines are checked, but nothing is built of them. */
 export class ExpositionReader {
   readonly #wanted: Wanted | undefined;
+  readonly #labels: LabelCache;
   readonly #samples = new Map<string, Sample[]>();
+  readonly #seriesCounts = new Map<string, number>();
   readonly #overflowed = new Set<string>();
   #sampleLines = 0;
   #skippedLines = 0;
@@ -46,7 +48,8 @@ export class ExpositionReader {
   #open: Buffer[] = [];
   #openBytes = 0;
 
-  constructor(wanted?: Wanted) {
+  constructor(wanted?: Wanted, labels: LabelCache = new LabelCache()) {
+    this.#labels = labels;
     this.#wanted = wanted;
   }
 
@@ -122,7 +125,7 @@ export class ExpositionReader {
     if (valueEnd === invalid || !isValidTail(bytes, valueEnd, end)) return false;
 
     if (this.#wants(name)) {
-      const { labels, key } = labelled ? labelSetAt(bytes, labelsStart, labelsEnd) : noLabels;
+      const { labels, key } = labelled ? this.#labels.at(bytes, labelsStart, labelsEnd) : noLabels;
       this.#keep(name, { labels, key, value: parseValue(bytes.toString("latin1", valueStart, valueEnd)) });
     }
     return true;
@@ -145,9 +148,19 @@ export class ExpositionReader {
 
   #keep(name: string, sample: Sample): void {
     const rows = this.#samples.get(name);
+    // A histogram's buckets follow one another, and are one series.
+    const startsSeries = rows?.at(-1)?.key !== sample.key;
     if (rows) rows.push(sample);
     else this.#samples.set(name, [sample]);
-    if (++this.#kept > readerLimits.keptSamples) this.#drop(this.#longestName(name));
+    this.#kept++;
+    if (startsSeries && this.#countSeries(name) > readerLimits.seriesPerName) this.#drop(name);
+    else if (this.#kept > readerLimits.keptSamples) this.#drop(this.#longestName(name));
+  }
+
+  #countSeries(name: string): number {
+    const count = (this.#seriesCounts.get(name) ?? 0) + 1;
+    this.#seriesCounts.set(name, count);
+    return count;
   }
 
   /** The longest list gives way, so that the few gauges after a flood are still read. */
@@ -160,6 +173,7 @@ export class ExpositionReader {
   #drop(name: string): void {
     this.#kept -= this.#samples.get(name)?.length ?? 0;
     this.#samples.delete(name);
+    this.#seriesCounts.delete(name);
     this.#overflowed.add(name);
   }
 }

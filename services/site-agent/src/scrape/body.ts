@@ -1,7 +1,11 @@
 import { createGunzip } from "node:zlib";
 import { quote } from "@gridsig/contract";
-import type { Dispatcher } from "undici";
 import { ScrapeError } from "./scrape-error.ts";
+
+export interface BodySource {
+  pause(): void;
+  resume(): void;
+}
 
 export interface BodySink {
   chunk(bytes: Buffer): void;
@@ -15,6 +19,9 @@ export interface BodyDecoder {
   destroy(): void;
 }
 
+/** A fast socket delivers megabytes in one turn of the event loop, while every other provider waits. */
+const bytesPerTurn = 128 * 1024;
+
 export function overCap(maxBytes: number): ScrapeError {
   return new ScrapeError("body_cap", `the body is over ${maxBytes / 2 ** 20} MiB`);
 }
@@ -23,7 +30,7 @@ export function overCap(maxBytes: number): ScrapeError {
 export function decodeBody(
   encoding: string,
   maxBytes: number,
-  source: Dispatcher.DispatchController,
+  source: BodySource,
   sink: BodySink,
 ): BodyDecoder {
   let total = 0;
@@ -36,10 +43,13 @@ export function decodeBody(
       sink.fail(error);
     }
   };
-  if (encoding === "" || encoding === "identity") return { write: take, end: sink.end, destroy: () => {} };
+  if (encoding === "" || encoding === "identity") {
+    return { write: inTurns(take, source), end: sink.end, destroy: () => {} };
+  }
   if (encoding !== "gzip" && encoding !== "x-gzip") {
     throw new ScrapeError("http", `the body is encoded as ${quote(encoding)}, and only gzip was asked for`);
   }
+  // Each chunk is inflated on another thread, which gives the others their turn.
   const gunzip = createGunzip({ chunkSize: 64 * 1024 })
     .on("data", take)
     .on("drain", () => source.resume())
@@ -51,5 +61,17 @@ export function decodeBody(
     },
     end: () => gunzip.end(),
     destroy: () => gunzip.destroy(),
+  };
+}
+
+function inTurns(take: (bytes: Buffer) => void, source: BodySource): (bytes: Buffer) => void {
+  let taken = 0;
+  return (bytes) => {
+    take(bytes);
+    taken += bytes.length;
+    if (taken < bytesPerTurn) return;
+    taken = 0;
+    source.pause();
+    setImmediate(source.resume);
   };
 }

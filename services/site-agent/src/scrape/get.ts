@@ -40,6 +40,7 @@ function exchange(
   return new Promise((resolve, reject) => {
     let running: Dispatcher.DispatchController | undefined;
     let body: BodyDecoder | undefined;
+    let bytesToCome = Number.NaN;
     const fail = (error: unknown): void => {
       reject(error);
       body?.destroy();
@@ -63,16 +64,25 @@ function exchange(
             end: () => resolve(redirect),
             fail,
           };
+          bytesToCome = Number(head["content-length"]);
+          const source = {
+            // Paused on its last byte, undici would take a closing connection for a body cut short.
+            pause: () => bytesToCome !== 0 && controller.pause(),
+            resume: () => controller.resume(),
+          };
           try {
             if (redirect === undefined && status >= 300) throw statusFailure(status);
-            if (Number(head["content-length"]) > maxBytes) throw overCap(maxBytes);
+            if (bytesToCome > maxBytes) throw overCap(maxBytes);
             const encoding = redirect === undefined ? String(head["content-encoding"] ?? "") : "";
-            body = decodeBody(encoding.toLowerCase(), maxBytes, controller, sink);
+            body = decodeBody(encoding.toLowerCase(), maxBytes, source, sink);
           } catch (error) {
             fail(error);
           }
         },
-        onResponseData: (_controller, bytes) => body?.write(bytes),
+        onResponseData(_controller, bytes) {
+          bytesToCome -= bytes.length;
+          body?.write(bytes);
+        },
         onResponseEnd() {
           running = undefined;
           body?.end();

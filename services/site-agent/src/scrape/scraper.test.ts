@@ -80,6 +80,23 @@ describe("a body", () => {
     });
   });
 
+  it.each([
+    ["a length", (body: Buffer) => `HTTP/1.1 200 OK\r\ncontent-length: ${body.length}\r\n`],
+    ["no length", () => "HTTP/1.0 200 OK\r\n"],
+  ])("is whole when the server hangs up straight after it, with %s", async (_, headOf) => {
+    for (const encoding of ["identity", "gzip"]) {
+      for (const kibibytes of [100, 128, 256, 1000]) {
+        const text = bodyOf(kibibytes * 1024);
+        const body = encoding === "gzip" ? gzipSync(text, { level: 0 }) : text;
+        const head = Buffer.from(`${headOf(body)}content-encoding: ${encoding}\r\n\r\n`);
+        const { port } = await listenOnLoopback(
+          createServer((socket) => socket.once("data", () => socket.end(Buffer.concat([head, body])))),
+        );
+        expect(await newScraper().scrape(`http://127.0.0.1:${port}/`)).toMatchObject(success);
+      }
+    }
+  });
+
   it("is refused unread when its declared length is over the cap", async () => {
     const server = await serve((_, response) =>
       response.writeHead(200, { "content-length": 2 ** 30 }).flushHeaders(),
@@ -102,6 +119,21 @@ describe("a body", () => {
       response.writeHead(200, { "content-encoding": "br" }).end("up 1\n"),
     );
     expect(await newScraper().scrape(server.url)).toMatchObject({ result: "http" });
+  });
+});
+
+describe("a JSON document", () => {
+  const textOf = (bytes: number) => JSON.stringify("x".repeat(bytes - 2));
+
+  it.each([
+    ["is parsed", '\uFEFF{"id":"é"}', { ok: true, json: { id: "é" } }],
+    ["may fill 1 MiB", textOf(2 ** 20), { ok: true }],
+    ["may not pass it", textOf(2 ** 20 + 1), { result: "body_cap", message: "the body is over 1 MiB" }],
+    ["is never quoted", "secret", { result: "http", message: "the answer is not JSON" }],
+  ])("%s", async (_, body, outcome) => {
+    const server = await serve((_, response) => response.writeHead(200, gzip).end(gzipSync(body)));
+    expect(await newScraper().scraper.getJson(server.url)).toMatchObject(outcome);
+    expect(server.requests[0]?.headers.accept).toBe("application/json");
   });
 });
 

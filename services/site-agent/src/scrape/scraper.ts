@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import type { SecureContext } from "node:tls";
 import { limits } from "@gridsig/contract";
-import { ExpositionReader, type Wanted } from "@gridsig/exposition";
+import { ExpositionReader, LabelCache, type Wanted } from "@gridsig/exposition";
 import { type Clock, formatDuration, systemClock, version } from "@gridsig/runtime";
 import { Agent } from "undici";
 import type { ScrapeFailure, ScrapeOutcome } from "../derive/index.ts";
@@ -28,11 +28,12 @@ interface BodyReader<Outcome> {
 
 const commonHeaders = { "accept-encoding": "gzip", "user-agent": `gridsig/${version}` };
 
-/** Scrapes the endpoints of one provider. It shares no connection and no credential with any other. */
+/** Scrapes the endpoints of one provider. It shares no connection, credential or cache with any other. */
 export class Scraper {
   readonly #settings: ScraperSettings;
   readonly #clock: Clock;
   readonly #credentials: Credentials;
+  readonly #labels = new LabelCache();
   readonly #running = new Set<Deadline>();
   readonly #opening = new Set<Socket>();
   #current: { readonly secureContext: SecureContext | undefined; readonly dispatcher: Agent } | undefined;
@@ -45,7 +46,7 @@ export class Scraper {
 
   /** Never rejects: every failure is an outcome. */
   scrape(url: string | URL, wanted?: Wanted): Promise<ScrapeOutcome> {
-    const reader = new ExpositionReader(wanted);
+    const reader = new ExpositionReader(wanted, this.#labels);
     return this.#read<ScrapeOutcome>(url, {
       // Asked for OpenMetrics, Python's client renames `vllm:x` in the samples but not in their headers.
       accept: "text/plain;version=0.0.4",
