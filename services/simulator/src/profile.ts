@@ -1,4 +1,4 @@
-export const voiceNames = ["vllm", "epp"] as const;
+export const voiceNames = ["vllm", "sglang", "epp"] as const;
 export type VoiceName = (typeof voiceNames)[number];
 
 /** What a simulated provider is made of. Sizes and times are those of one endpoint. */
@@ -8,7 +8,7 @@ export interface Profile {
   readonly models: readonly string[];
   /** The pool's name in an EPP's metrics. */
   readonly pool: string;
-  /** Pods behind an EPP; data-parallel ranks of a vLLM. */
+  /** Pods behind an EPP; data-parallel ranks of a vLLM or an SGLang. */
   readonly endpoints: number;
   /** Requests that run at once: the `maxRunning` to give an agent. */
   readonly slots: number;
