@@ -21,7 +21,10 @@ export function gradeStream(body: string): Grade {
   let content = "";
   let finish: string | undefined;
   for (const data of eventsOf(body)) {
-    if (data === "[DONE]") return grade(content, finish);
+    if (data === "[DONE]") {
+      if (content !== "") finish ??= "stop";
+      break;
+    }
     const choices = chunk.safeParse(parseJson(data)).data?.choices;
     if (!choices) return { problem: "the stream holds an error, or is not a chat completion" };
     content += choices[0]?.delta?.content ?? "";
