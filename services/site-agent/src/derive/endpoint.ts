@@ -14,10 +14,19 @@ export interface Contribution {
   readonly gapMs: number | undefined;
 }
 
+/** What an engine tells outside its metrics: at `GET /v1/models`, and llama.cpp at `GET /props`. */
+export interface EndpointFacts {
+  readonly models?: readonly string[] | undefined;
+  readonly maxRunning?: number | undefined;
+}
+
 /** What is remembered of one metrics URL. */
 export class Endpoint {
   /** How its latest scrape went. */
   state: "unheard" | "answering" | "failing" = "unheard";
+  /** The dialect that it last spoke. */
+  dialect: Dialect | undefined;
+  facts: EndpointFacts = {};
   /** From its latest answer, which gave either a reading or a problem. */
   reading: Reading | undefined;
   problem: string | undefined;
@@ -48,6 +57,7 @@ export class Endpoint {
 
   answered(dialect: Dialect, exposition: Exposition, options: DialectOptions, at: number): Contribution {
     this.#answered(at);
+    this.dialect = dialect;
     this.names = [...exposition.samples.keys()];
     [this.overflowed] = exposition.overflowed;
 

@@ -2,7 +2,7 @@ import { keysOf, type ProviderSignalName } from "@gridsig/contract";
 import type { Dialect } from "../dialects/dialect.ts";
 import { nameIn } from "../dialects/series.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { minRequests } from "./latency.ts";
+import { minRequests, minTokens } from "./latency.ts";
 import type { ProviderReport } from "./report.ts";
 import { windowMs } from "./window.ts";
 
@@ -45,17 +45,22 @@ export function explain(
     (dialect?.sources[signal] ?? []).flatMap((series) => nameIn(present, series) ?? []);
   const empty = signals.grid_provider_ready_endpoints === 0;
 
+  const advised = (signal: ProviderSignalName, why: string): string => {
+    const advice = dialect?.advice?.[signal];
+    return advice ? `${why}; ${advice}` : why;
+  };
+
   const whyMissing = (signal: keyof typeof origins): string => {
     const origin = origins[signal];
     if (origin === "verdict") return "there is no verdict yet";
     if (!dialect || standing.length === 0 || standing.some((endpoint) => endpoint.overflowed)) return message;
     if (origin === "capacity") {
       if (signals.grid_provider_capacity_requests !== undefined) return "the requests in flight are unknown";
-      return empty ? "no endpoint is ready" : "set maxRunning";
+      return empty ? "no endpoint is ready" : advised(signal, "set maxRunning");
     }
     const [first] = dialect.sources[signal] ?? [];
-    if (!first) return `the engine ${dialect.engine} does not report it`;
-    if (!nameIn(present, first)) return `the scrape has no ${first.names[0]}`;
+    if (!first) return advised(signal, `the engine ${dialect.engine} does not report it`);
+    if (!nameIn(present, first)) return advised(signal, `the scrape has no ${first.names[0]}`);
     if (origin === "gauges") {
       return empty
         ? "no endpoint is ready"
@@ -64,7 +69,8 @@ export function explain(
     if (standing.some((endpoint) => endpoint.reading?.picker?.shared)) {
       return "the EPP has several pools, and its request series name none";
     }
-    return `it needs ${minRequests} requests in the last ${windowMs / 1000} s, in ${found(signal).join(" and ")}`;
+    const needed = dialect.engine === "llamacpp" ? `${minTokens} tokens` : `${minRequests} requests`;
+    return `it needs ${needed} in the last ${windowMs / 1000} s, in ${found(signal).join(" and ")}`;
   };
 
   const explanation: Explanation = { sources: {}, missing: [] };

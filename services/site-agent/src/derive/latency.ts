@@ -5,6 +5,8 @@ import type { Totals } from "./window.ts";
 
 /** With fewer requests in the window, one slow or failed request would swing a signal. */
 export const minRequests = 20;
+/** The same, for an engine that counts no requests. */
+export const minTokens = 200;
 
 /** Latencies and the error ratio. A figure that lacks a term comes out as NaN, and is not published. */
 export function windowFigures({ amounts, ttft }: Totals): Figures {
@@ -20,6 +22,13 @@ export function windowFigures({ amounts, ttft }: Totals): Figures {
   }
   if (enough("prefillRequests", "prefillTokenRequests")) {
     figures.grid_provider_prefill_seconds_per_token = prefillPerToken(amount);
+  }
+  // Rounded counters can show tokens that took no time.
+  if (amount("tpotGateTokens") >= minTokens && amount("tpotSeconds") > 0) {
+    figures.grid_provider_tpot_seconds = amount("tpotSeconds") / amount("tpotGateTokens");
+  }
+  if (amount("prefillGateTokens") >= minTokens && amount("prefillSeconds") > 0) {
+    figures.grid_provider_prefill_seconds_per_token = amount("prefillSeconds") / amount("prefillGateTokens");
   }
   if (enough("attempts")) {
     figures.grid_provider_error_ratio = Math.min(1, amount("failures") / amount("attempts"));

@@ -26,7 +26,7 @@ export function describe(
 function headline(verdict: Verdict, standing: readonly Endpoint[], urls: number, now: number): string {
   const readings = standing.flatMap((endpoint) => endpoint.reading ?? []);
   const count = readyCount(readings);
-  const pooled = readings.some((reading) => reading.picker);
+  const pooled = readings.some((reading) => reading.picker || reading.pooled);
   if (count === 0) {
     if (!pooled) return "no engine that answers is awake";
     return `the pool has no ready endpoint${verdict.hasEngineAnswer(now) ? ", but its engines still answer" : ""}`;

@@ -9,29 +9,51 @@ const forgetAfterMs = 5 * 60_000;
 interface Counted {
   readonly signals: ModelSignals;
   seenAt: number;
+  retired: boolean;
+}
+
+function raise(signals: ModelSignals | undefined, counter: keyof ModelSignals, increase: number): void {
+  const sum = (signals?.[counter] ?? 0) + increase;
+  if (signals && inRange(sum)) signals[counter] = sum;
 }
 
 /** A provider's models and their counters, which only ever add increases. */
 export class Models {
-  readonly #configured: ReadonlySet<string>;
+  #configured: ReadonlySet<string> = new Set();
   readonly #counted = new Map<string, Counted>();
+  /** Increases with no model label, held until a model's name is known. */
+  #unnamed: ModelSignals = {};
 
   constructor(configured: readonly string[]) {
-    this.#configured = new Set(configured.filter(isModelName).sort(byteOrder));
-    for (const name of this.#configured) this.#counted.set(name, { signals: {}, seenAt: 0 });
+    this.configure(configured);
   }
 
-  /** `served` are the models that the scrape's gauges name. */
-  add({ byModel = {} }: Activity, dialect: Dialect, served: readonly string[], at: number): void {
-    for (const name of served) this.#see(name, at);
-    const known = new Set(this.#configured.size > 0 ? this.#configured : served);
-    const [only] = known.size === 1 ? known : [];
+  configure(configured: readonly string[]): void {
+    // A model that is no longer configured stays listed only if an engine names it again.
+    for (const [name, counted] of this.#counted) counted.retired ||= this.#configured.has(name);
+    this.#configured = new Set(configured.filter(isModelName).sort(byteOrder));
+    for (const name of this.#configured) {
+      this.#counted.set(name, this.#counted.get(name) ?? { signals: {}, seenAt: 0, retired: false });
+    }
+  }
 
+  /** Notes the models that are served. Returns where increases with no model label count, if anywhere. */
+  serve(served: readonly string[], at: number): ModelSignals | undefined {
+    for (const name of served) this.#see(name, at);
+    const [first, second] = this.#configured.size > 0 ? this.#configured : new Set(served);
+    if (first === undefined) return this.#unnamed;
+    const only = second === undefined ? this.#see(first, at)?.signals : undefined;
+    for (const counter of keysOf(this.#unnamed)) raise(only, counter, this.#unnamed[counter] ?? 0);
+    this.#unnamed = {};
+    return only;
+  }
+
+  add({ byModel = {} }: Activity, dialect: Dialect, served: readonly string[], at: number): void {
+    const unlabelled = this.serve(served, at);
     for (const counter of keysOf(byModel)) {
       for (const { labels, value } of byModel[counter] ?? []) {
-        const signals = this.#see(dialect.modelOf(labels) || only, at)?.signals;
-        const sum = (signals?.[counter] ?? 0) + value;
-        if (signals && inRange(sum)) signals[counter] = sum;
+        const name = dialect.modelOf(labels);
+        raise(name ? this.#see(name, at)?.signals : unlabelled, counter, value);
       }
     }
     for (const [name, { seenAt }] of this.#counted) {
@@ -44,8 +66,9 @@ export class Models {
    * so where the engines say what they serve, a model that has been replaced leaves it at once.
    */
   list(served: ReadonlySet<string> | undefined): Model[] {
-    const others = [...this.#counted.keys()]
-      .filter((name) => !this.#configured.has(name) && (served?.has(name) ?? true))
+    const others = [...this.#counted]
+      .filter(([name, { retired }]) => !this.#configured.has(name) && (served?.has(name) ?? !retired))
+      .map(([name]) => name)
       .sort(byteOrder);
     return [...this.#configured, ...others]
       .slice(0, limits.modelsPerProvider)
@@ -53,13 +76,13 @@ export class Models {
       .map((name) => ({ name, signals: { ...this.#counted.get(name)?.signals } }));
   }
 
-  #see(name: string | undefined, at: number): Counted | undefined {
-    if (name === undefined) return undefined;
+  #see(name: string, at: number): Counted | undefined {
     let counted = this.#counted.get(name);
     if (counted) {
       counted.seenAt = Math.max(counted.seenAt, at);
+      counted.retired = false;
     } else if (this.#counted.size < maxTracked && isModelName(name)) {
-      counted = { signals: {}, seenAt: at };
+      counted = { signals: {}, seenAt: at, retired: false };
       this.#counted.set(name, counted);
     }
     return counted;

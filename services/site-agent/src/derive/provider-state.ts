@@ -1,6 +1,5 @@
 import {
   clip,
-  type Engine,
   limits,
   loadWindowMs,
   type ProviderSignals,
@@ -12,30 +11,21 @@ import type { Clock } from "@gridsig/runtime";
 import type { Dialect, Reading } from "../dialects/dialect.ts";
 import { detect, dialectsFor, seriesReadBy } from "../dialects/index.ts";
 import { sampleNames } from "../dialects/series.ts";
-import { Endpoint, processStart } from "./endpoint.ts";
+import { Endpoint, type EndpointFacts, processStart } from "./endpoint.ts";
 import { type Explanation, explain } from "./explain.ts";
+import { type FactsWanted, factsWanted, informed } from "./facts.ts";
 import { signalsOf } from "./figures.ts";
 import { windowFigures } from "./latency.ts";
 import { loadFigures, readyCount } from "./load.ts";
 import { describe } from "./message.ts";
 import { Models } from "./models.ts";
+import type { ProviderOptions } from "./options.ts";
 import type { ScrapeFailure, ScrapeOutcome } from "./outcome.ts";
+import { noSeries, withRemedy } from "./remedies.ts";
 import type { ProviderReport } from "./report.ts";
 import { standing } from "./standing.ts";
 import { Verdict } from "./verdict.ts";
 import { Window, windowMs } from "./window.ts";
-
-export interface ProviderOptions {
-  readonly engine: Engine | "auto";
-  readonly pool?: string | undefined;
-  readonly maxRunning?: number | undefined;
-  readonly models?: readonly string[] | undefined;
-  readonly intervalMs: number;
-  /** How long nothing may answer before the provider is not ready. The default is the load window. */
-  readonly staleAfterMs?: number | undefined;
-  /** Counters count from 0, so that one scrape shows an engine's whole life. */
-  readonly sinceStart?: boolean | undefined;
-}
 
 const notExposition: ScrapeFailure = {
   ok: false,
@@ -43,8 +33,6 @@ const notExposition: ScrapeFailure = {
   message: "the body is not Prometheus text",
 };
 const stillWaiting: ScrapeFailure = { ok: false, result: "timeout", message: "no scrape has finished" };
-
-const readingsOf = (endpoints: readonly Endpoint[]): Reading[] => endpoints.flatMap((e) => e.reading ?? []);
 
 /**
  * Turns the scrapes of one provider's endpoints into its verdict and signals.
@@ -58,13 +46,12 @@ export class ProviderState {
   /** The sample names that the reader must keep. */
   readonly wanted: Wanted;
 
-  readonly #options: ProviderOptions;
   readonly #clock: Pick<Clock, "now">;
   readonly #candidates: readonly Dialect[];
-  readonly #staleAfterMs: number;
   readonly #verdict: Verdict;
   readonly #models: Models;
   readonly #window = new Window();
+  #options: ProviderOptions;
   #endpoints = new Map<string, Endpoint>();
   #dialect: Dialect | undefined;
   #answeredAt: number;
@@ -74,12 +61,40 @@ export class ProviderState {
   constructor(options: ProviderOptions, clock: Pick<Clock, "now">) {
     this.#options = options;
     this.#clock = clock;
-    this.#candidates = dialectsFor(options.engine);
+    this.#candidates = dialectsFor(options.engine, options.signalNames);
     this.wanted = new Set([processStart, ...this.#candidates.flatMap(seriesReadBy)].flatMap(sampleNames));
-    this.#staleAfterMs = options.staleAfterMs ?? loadWindowMs(options.intervalMs);
     this.#answeredAt = clock.now();
     this.#verdict = new Verdict(clock.now());
     this.#models = new Models(options.models ?? []);
+  }
+
+  /** How many model loads have been recorded. */
+  get loads(): number {
+    return this.#verdict.loads;
+  }
+
+  get #staleAfterMs(): number {
+    return this.#options.staleAfterMs ?? loadWindowMs(this.#options.intervalMs);
+  }
+
+  /** Keeps the verdict, the window and the counters. Another engine, pool or `signalNames` needs a new state. */
+  reconfigure({ maxRunning, models, staleAfterMs, intervalMs }: ProviderOptions): void {
+    this.#options = { ...this.#options, maxRunning, models, staleAfterMs, intervalMs };
+    this.#models.configure(models ?? []);
+  }
+
+  /** What is worth asking an endpoint for. It stays so once learnt, since a restart can change the answer. */
+  factsWanted(endpointId: string): FactsWanted {
+    return factsWanted(this.#endpoints.get(endpointId), this.#options);
+  }
+
+  /** A fact that is left out keeps its last value. */
+  setFacts(endpointId: string, { models, maxRunning }: EndpointFacts): void {
+    const endpoint = this.#endpoints.get(endpointId);
+    if (!endpoint) return;
+    const { facts } = endpoint;
+    endpoint.facts = { models: models ?? facts.models, maxRunning: maxRunning ?? facts.maxRunning };
+    this.#models.serve(this.#servedBy(endpoint), this.#clock.now());
   }
 
   /** An endpoint that stays keeps its baselines; a new one starts with a baseline of its own. */
@@ -100,13 +115,13 @@ export class ProviderState {
     if (exposition.sampleLines === 0 && exposition.skippedLines > 0) {
       return this.#recordFailure(endpointId, notExposition, takenAt);
     }
-    const dialect = detect(this.#candidates, exposition.samples);
+    const dialect = detect(this.#candidates, exposition);
     const endpoint = this.#endpoints.get(endpointId);
     if (endpoint) {
       this.#answeredAt = Math.max(this.#answeredAt, takenAt);
       this.#latestFailure = undefined;
       if (dialect) this.#recordSeries(endpoint, dialect, exposition, takenAt);
-      else endpoint.answeredBlank(this.#noSeries(), takenAt);
+      else endpoint.answeredBlank(noSeries(this.#expected()), takenAt);
       this.#judge(endpointId, endpoint, takenAt);
     }
     return dialect ? "success" : "no_series";
@@ -117,8 +132,8 @@ export class ProviderState {
     this.#expire(now);
     const verdict = this.#verdict;
     const endpoints = verdict.fault === undefined ? this.#standing(now) : [];
-    const readings = readingsOf(endpoints);
-    const listsModels = readings.length > 0 && readings.every((reading) => reading.models?.length);
+    const readings = this.#readings(endpoints);
+    const listsModels = readings.length > 0 && readings.every((reading) => reading.models);
     const models = this.#models.list(
       listsModels ? new Set(readings.flatMap((r) => r.models ?? [])) : undefined,
     );
@@ -146,7 +161,7 @@ export class ProviderState {
     const endpoint = this.#endpoints.get(id);
     if (endpoint) {
       endpoint.state = "failing";
-      this.#latestFailure = failure;
+      this.#latestFailure = withRemedy(failure, this.#expected());
       this.#verdict.missed(id);
       this.#noteOutage(at);
       this.#expire(this.#clock.now());
@@ -157,7 +172,7 @@ export class ProviderState {
   #recordSeries(endpoint: Endpoint, dialect: Dialect, exposition: Exposition, at: number): void {
     this.#dialect = dialect;
     const { activity, gapMs } = endpoint.answered(dialect, exposition, this.#options, at);
-    this.#models.add(activity, dialect, endpoint.reading?.models ?? [], at);
+    this.#models.add(activity, dialect, this.#servedBy(endpoint), at);
     if (activity.preemptions !== undefined)
       this.#preemptions = (this.#preemptions ?? 0) + activity.preemptions;
 
@@ -169,7 +184,7 @@ export class ProviderState {
   }
 
   #judge(id: string, { reading, problem }: Endpoint, at: number): void {
-    const readings = readingsOf(this.#standing(at));
+    const readings = this.#readings(this.#standing(at));
     if (reading) {
       this.#verdict.counted(id, readyCount(readings), at);
     } else if (problem && readings.length === 0 && this.#all().every(({ state }) => state !== "unheard")) {
@@ -208,9 +223,19 @@ export class ProviderState {
     );
   }
 
-  #noSeries(): string {
-    const { engine } = this.#options;
-    return `the answer has no series of ${engine === "auto" ? "a known engine" : `the engine ${engine}`}`;
+  /** The dialect that was named, or else last detected. */
+  #expected(): Dialect | undefined {
+    return this.#options.engine === "auto" ? this.#dialect : this.#candidates[0];
+  }
+
+  #readings(endpoints: readonly Endpoint[]): Reading[] {
+    return endpoints.flatMap((endpoint) => informed(endpoint, this.#options) ?? []);
+  }
+
+  /** A replica that has not named its models is taken to serve what the others do. */
+  #servedBy(endpoint: Endpoint): readonly string[] {
+    const own = informed(endpoint, this.#options)?.models;
+    return own ?? this.#readings(this.#all()).flatMap((reading) => reading.models ?? []);
   }
 
   #standing(now: number): Endpoint[] {

@@ -16,6 +16,7 @@ export class Verdict {
   #engineAnsweredAt = -Infinity;
   #notServingSince: number | undefined;
   #lastLoadMs: number | undefined;
+  #loads = 0;
   /** Whether the latest ready count was 0, and the endpoints that have answered since that last changed. */
   #empty: boolean | undefined;
   readonly #witnesses = new Set<string>();
@@ -47,6 +48,10 @@ export class Verdict {
     return this.#lastLoadMs;
   }
 
+  get loads(): number {
+    return this.#loads;
+  }
+
   engineAnswered(at: number): void {
     this.#engineAnsweredAt = Math.max(this.#engineAnsweredAt, at);
   }
@@ -64,7 +69,7 @@ export class Verdict {
 
     if (this.hasEngineAnswer(at)) this.#ready(at);
     else if (count > 0 && (twiceInARow || this.#reason !== "NoEndpointsReady")) this.#ready(at);
-    else if (count === 0 && twiceInARow) this.#turn("NoEndpointsReady", at);
+    else if (twiceInARow || this.#reason === "NoEndpointsReady") this.#turn("NoEndpointsReady", at);
   }
 
   /** A failure breaks a run of ready counts. A run of zeros goes on: nothing has shown an endpoint. */
@@ -98,6 +103,7 @@ export class Verdict {
   #ready(at: number): void {
     if (this.#reason !== "Ready" && this.#notServingSince !== undefined) {
       this.#lastLoadMs = Math.max(0, at - this.#notServingSince);
+      this.#loads++;
     }
     this.#notServingSince = undefined;
     this.#turn("Ready", at);

@@ -6,6 +6,8 @@ import type { Distribution, Rows, Samples, Series } from "./series.ts";
 export interface Reading {
   /** 1 or 0 for an engine that is awake or asleep; an endpoint picker's ready count. */
   readonly endpoints: number;
+  /** `endpoints` counts the replicas behind the URL. */
+  readonly pooled?: boolean;
   readonly running?: number | undefined;
   /** Queued at the engines. */
   readonly waiting?: number | undefined;
@@ -14,7 +16,7 @@ export interface Reading {
   /** Of one endpoint, as the engine reports it. */
   readonly maxRunning?: number | undefined;
   /** The models that are served, where the labels can be trusted to list them. */
-  readonly models?: readonly string[];
+  readonly models?: readonly string[] | undefined;
   readonly picker?: PickerReading;
 }
 
@@ -35,11 +37,16 @@ export interface Inconclusive {
   readonly problem: string;
 }
 
-/** The amounts that the 30 s window adds up. A `…Requests` amount is what its signal is gated on. */
+/**
+ * The amounts that the 30 s window adds up. A signal is gated on its `…Requests` amounts, or,
+ * where the engine counts no requests, on its `…GateTokens`.
+ */
 export type Amount =
   | "tpotSeconds"
   | "tpotObservations"
   | "tpotRequests"
+  | "tpotGateTokens"
+  | "prefillGateTokens"
   | "prefillSeconds"
   | "prefillRequests"
   | "prefillTokens"
@@ -78,6 +85,14 @@ export interface Dialect {
   readonly commonSeries?: readonly Series[];
   /** The series behind each signal, for explanations. */
   readonly sources: Partial<Record<ProviderSignalName, readonly Series[]>>;
+  /** What to do when a URL shows none of its series. */
+  readonly remedy: string;
+  /** What to know or do when a signal's series is not there. */
+  readonly advice?: Partial<Record<ProviderSignalName, string>>;
+  /** What the engine means by an HTTP status on its metrics URL. */
+  readonly statuses?: Readonly<Record<number, string>>;
+  /** Once the engine is named, an answer without any sample is a ready endpoint. */
+  readonly readyWhenEmpty?: boolean;
   read(samples: Samples, options: DialectOptions): Reading | Inconclusive;
   /** In `increases`, each counter and histogram row holds its rise since the scrape before. */
   activity(increases: Samples, samples: Samples): Activity;

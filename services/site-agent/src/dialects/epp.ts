@@ -161,6 +161,7 @@ export const epp: Dialect = {
     ],
     grid_provider_error_ratio: [series.requests, series.errors],
   },
+  remedy: "scrape the EPP's metrics port, 9090 by default; a standby replica has no series",
   read,
   activity,
   modelOf: (labels) => labels.target_model_name || labels.model_name,

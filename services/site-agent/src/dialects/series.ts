@@ -12,6 +12,12 @@ export const counter = (...names: string[]): Series => ({ kind: "counter", names
 export const summary = (...names: string[]): Series => ({ kind: "summary", names });
 export const histogram = (...names: string[]): Series => ({ kind: "histogram", names });
 
+/** Names under a prefix. Python's client turns the colon into an underscore when it writes OpenMetrics. */
+export function under(...prefixes: string[]): (...names: string[]) => string[] {
+  const starts = prefixes.flatMap((prefix) => [`${prefix}:`, `${prefix}_`]);
+  return (...names) => names.flatMap((name) => starts.map((start) => start + name));
+}
+
 export type Rows = readonly Sample[];
 export type Samples = ReadonlyMap<string, Rows>;
 export type RowFilter = (labels: Labels) => boolean;
@@ -85,6 +91,11 @@ export function total(rows: Rows): number | undefined {
   let sum: number | undefined;
   for (const { value } of rows) if (inRange(value)) sum = (sum ?? 0) + value;
   return sum;
+}
+
+/** The values that are ratios. */
+export function ratios(rows: Rows): number[] {
+  return rows.map((row) => row.value).filter((value) => inRange(value, 1));
 }
 
 /** The largest value of each group, for rows that repeat one measurement. */

@@ -1,111 +1,22 @@
-import { keyWithout, type Labels } from "@gridsig/exposition";
-import type { Activity, Amounts, Dialect, Reading } from "./dialect.ts";
-import {
-  counter,
-  distributionOf,
-  gauge,
-  histogram,
-  largestBy,
-  nameIn,
-  type Rows,
-  rowsOf,
-  type Samples,
-  summary,
-  total,
-  where,
-} from "./series.ts";
+import type { Labels } from "@gridsig/exposition";
+import type { Amounts, Dialect } from "./dialect.ts";
+import { errorsByStatus } from "./errors.ts";
+import { counter, rowsOf, type Samples, total, under, where } from "./series.ts";
+import { activity, modelOf, read, seriesNamed, sources } from "./vllm-family.ts";
 
-// Python's client turns the colon into an underscore when it writes OpenMetrics.
-const prefixes = ["vllm:", "vllm_", "ray_vllm:", "ray_vllm_"];
-const named = (...names: string[]): string[] => names.flatMap((name) => prefixes.map((p) => p + name));
-
-const series = {
-  running: gauge(...named("num_requests_running")),
-  waiting: gauge(...named("num_requests_waiting")),
-  swapped: gauge(...named("num_requests_swapped")),
-  kvCache: gauge(...named("kv_cache_usage_perc", "gpu_cache_usage_perc")),
-  sleepState: gauge(...named("engine_sleep_state")),
-  preemptions: counter(...named("num_preemptions_total")),
-  promptTokens: counter(...named("prompt_tokens_total")),
-  completionTokens: counter(...named("generation_tokens_total")),
-  finished: counter(...named("request_success_total")),
-  ttft: histogram(...named("time_to_first_token_seconds")),
-  duration: summary(...named("e2e_request_latency_seconds")),
-  tpotPerRequest: summary(...named("request_time_per_output_token_seconds")),
-  tpotPerToken: summary(...named("inter_token_latency_seconds", "time_per_output_token_seconds")),
-  prefillTime: summary(...named("request_prefill_time_seconds")),
-  prefillTokens: summary(...named("request_prefill_kv_computed_tokens", "request_prompt_tokens")),
-};
+const series = seriesNamed(under("vllm", "ray_vllm"));
 const httpRequests = counter("http_requests_total");
-const anyTpot = summary(...series.tpotPerRequest.names, ...series.tpotPerToken.names);
-
-const modelOf = (labels: Labels): string | undefined => labels.model_name;
-
-function read(samples: Samples): Reading {
-  const running = rowsOf(samples, series.running);
-  const waiting = total(rowsOf(samples, series.waiting));
-  const awake = total(rowsOf(samples, series.sleepState, (labels) => labels.sleep_state === "awake"));
-  return {
-    endpoints: awake === 0 ? 0 : 1,
-    running: total(running),
-    waiting: waiting === undefined ? undefined : waiting + (total(rowsOf(samples, series.swapped)) ?? 0),
-    kvCache: largestBy(rowsOf(samples, series.kvCache), (labels) => keyWithout(labels, "pid"), 1),
-    models: running.flatMap((row) => modelOf(row.labels) ?? []),
-  };
-}
-
-function activity(increases: Samples): Activity {
-  const finished = rowsOf(increases, series.finished);
-  const promptTokens = rowsOf(increases, series.promptTokens);
-  const completionTokens = rowsOf(increases, series.completionTokens);
-  const ttft = distributionOf(increases, series.ttft);
-  const duration = distributionOf(increases, series.duration);
-  const tpot = distributionOf(increases, anyTpot);
-  const prefillTime = distributionOf(increases, series.prefillTime);
-  const prefillTokens = distributionOf(increases, series.prefillTokens);
-  const { failures, attempts } = errors(increases, finished);
-  return {
-    amounts: {
-      tpotSeconds: total(tpot.sum),
-      tpotObservations: total(tpot.count),
-      tpotRequests: nameIn(increases, series.tpotPerRequest)
-        ? total(tpot.count)
-        : (total(finished) ?? total(ttft.count)),
-      prefillSeconds: total(prefillTime.sum),
-      prefillRequests: total(prefillTime.count),
-      prefillTokens: total(prefillTokens.sum),
-      prefillTokenRequests: total(prefillTokens.count),
-      failures,
-      attempts,
-    },
-    ttft,
-    preemptions: total(rowsOf(increases, series.preemptions)),
-    tokens: total([...promptTokens, ...completionTokens]),
-    byModel: {
-      grid_model_requests_total: finished,
-      grid_model_prompt_tokens_total: promptTokens,
-      grid_model_completion_tokens_total: completionTokens,
-      grid_model_request_duration_seconds_sum: duration.sum,
-      grid_model_request_duration_seconds_count: duration.count,
-      grid_model_ttft_seconds_sum: ttft.sum,
-      grid_model_ttft_seconds_count: ttft.count,
-    },
-  };
-}
 
 const isInference = ({ method, handler = "" }: Labels): boolean =>
   method === "POST" && handler.startsWith("/v1/");
 
 /** HTTP statuses come first: they also see the requests that never reached the engine. */
-function errors(increases: Samples, finished: Rows): Amounts {
+function errors(increases: Samples): Amounts {
   const posts = rowsOf(increases, httpRequests, isInference);
-  if (posts.length === 0) {
-    const failed = where(finished, (labels) => labels.finished_reason === "error");
-    return { failures: total(failed) ?? 0, attempts: total(finished) };
-  }
-  const answered = (digit: string): number =>
-    total(where(posts, ({ status = "" }) => status.startsWith(digit))) ?? 0;
-  return { failures: answered("5"), attempts: answered("2") + answered("5") };
+  if (posts.length > 0) return errorsByStatus(posts, "status");
+  const finished = rowsOf(increases, series.finished);
+  const failed = where(finished, (labels) => labels.finished_reason === "error");
+  return { failures: total(failed) ?? 0, attempts: total(finished) };
 }
 
 export const vllm: Dialect = {
@@ -113,18 +24,12 @@ export const vllm: Dialect = {
   series: Object.values(series),
   commonSeries: [httpRequests],
   sources: {
-    grid_provider_running_requests: [series.running],
-    grid_provider_waiting_requests: [series.waiting, series.swapped],
-    grid_provider_in_flight_requests: [series.running, series.waiting, series.swapped],
-    grid_provider_kv_cache_occupancy_ratio: [series.kvCache],
-    grid_provider_preemptions_total: [series.preemptions],
-    grid_provider_ttft_p50_seconds: [series.ttft],
-    grid_provider_ttft_p90_seconds: [series.ttft],
-    grid_provider_tpot_seconds: [anyTpot],
-    grid_provider_prefill_seconds_per_token: [series.prefillTime, series.prefillTokens],
+    ...sources(series),
     grid_provider_error_ratio: [counter(...httpRequests.names, ...series.finished.names)],
   },
-  read,
-  activity,
+  remedy: "scrape /metrics on the API port, and start vLLM without --disable-log-stats",
+  advice: { grid_provider_prefill_seconds_per_token: "a newer vLLM has it" },
+  read: (samples) => read(series, samples),
+  activity: (increases) => activity(series, increases, errors(increases)),
   modelOf,
 };

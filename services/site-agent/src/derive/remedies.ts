@@ -1,0 +1,28 @@
+import type { Dialect } from "../dialects/dialect.ts";
+import { llamacpp } from "../dialects/llamacpp.ts";
+import type { ScrapeFailure } from "./outcome.ts";
+
+const whereMetricsAre =
+  "start SGLang with --enable-metrics; NIM has them at /v1/metrics and Triton on port 8002; " +
+  "for a server with no metrics, such as Ollama, set engine: openai";
+
+/** The failure, with what its HTTP status means for the engine, or for the likely ones if it is unknown. */
+export function withRemedy(failure: ScrapeFailure, dialect: Dialect | undefined): ScrapeFailure {
+  const remedy = failure.httpStatus === undefined ? undefined : remedyFor(failure.httpStatus, dialect);
+  return remedy ? { ...failure, message: `${failure.message}; ${remedy}` } : failure;
+}
+
+function remedyFor(status: number, dialect: Dialect | undefined): string | undefined {
+  if (status === 404) return dialect?.remedy ?? whereMetricsAre;
+  if (dialect) return dialect.statuses?.[status];
+  const meaning = llamacpp.statuses?.[status];
+  return meaning && `if this is llama.cpp, ${meaning}`;
+}
+
+export function noSeries(dialect: Dialect | undefined): string {
+  if (dialect) return `the answer has no series of the engine ${dialect.engine}; ${dialect.remedy}`;
+  return (
+    "the answer has no series of a known engine; start SGLang with --enable-metrics, or vLLM without " +
+    "--disable-log-stats; for a fresh TGI set engine: tgi, and for another exporter engine: custom"
+  );
+}

@@ -1,0 +1,31 @@
+import type { Activity, Dialect } from "./dialect.ts";
+import { errorsByOutcome } from "./errors.ts";
+import { counter, gauge, rowsOf, type Samples, total } from "./series.ts";
+import { activity, modelOf, read, seriesNamed, sources } from "./vllm-family.ts";
+
+const series = {
+  ...seriesNamed((...names) => names),
+  maxRunning: gauge("num_request_max"),
+  failed: counter("request_failure_total"),
+};
+
+function nimActivity(increases: Samples): Activity {
+  const errors = errorsByOutcome(rowsOf(increases, series.finished), rowsOf(increases, series.failed));
+  return activity(series, increases, errors);
+}
+
+export const nim: Dialect = {
+  engine: "nim",
+  // With no prefix, the other names could be any program's.
+  series: [series.running],
+  commonSeries: Object.values(series).filter((other) => other !== series.running),
+  sources: {
+    ...sources(series),
+    grid_provider_capacity_requests: [series.maxRunning],
+    grid_provider_error_ratio: [series.finished, series.failed],
+  },
+  remedy: "scrape NIM at /v1/metrics; if its series there start with vllm:, set engine: vllm",
+  read: (samples) => ({ ...read(series, samples), maxRunning: total(rowsOf(samples, series.maxRunning)) }),
+  activity: nimActivity,
+  modelOf,
+};

@@ -1,0 +1,112 @@
+import type { Labels } from "@gridsig/exposition";
+import type { Activity, Dialect, Reading } from "./dialect.ts";
+import { errorsByStatus } from "./errors.ts";
+import {
+  counter,
+  type Distribution,
+  distributionOf,
+  gauge,
+  histogram,
+  largestBy,
+  type RowFilter,
+  type Rows,
+  rowsOf,
+  type Samples,
+  type Series,
+  summary,
+  total,
+  under,
+} from "./series.ts";
+import { groupOf, modelOf, once, withoutParts } from "./sglang-ranks.ts";
+
+const named = under("sglang");
+
+const series = {
+  running: gauge(...named("num_running_reqs", "num_requests_running")),
+  waiting: gauge(...named("num_queue_reqs", "num_requests_waiting")),
+  kvCache: gauge(...named("token_usage")),
+  preemptions: counter(...named("num_retracted_requests_total")),
+  promptTokens: counter(...named("prompt_tokens_total")),
+  completionTokens: counter(...named("generation_tokens_total")),
+  finished: counter(...named("num_requests_total")),
+  responses: counter(...named("http_responses_total")),
+  ttft: histogram(...named("time_to_first_token_seconds")),
+  duration: summary(...named("e2e_request_latency_seconds")),
+  tpot: summary(...named("inter_token_latency_seconds", "time_per_output_token_seconds")),
+};
+
+function read(samples: Samples): Reading {
+  const running = rowsOf(samples, series.running);
+  return {
+    endpoints: 1,
+    running: total(once(running)),
+    waiting: total(once(rowsOf(samples, series.waiting))),
+    kvCache: largestBy(withoutParts(rowsOf(samples, series.kvCache)), groupOf, 1),
+    models: running.flatMap((row) => modelOf(row.labels) || []),
+  };
+}
+
+// The "first token" of a request that is not streamed is its whole answer.
+const isStreamed = (labels: Labels): boolean => labels.is_streaming?.toLowerCase() !== "false";
+
+const isInference = ({ method, endpoint = "" }: Labels): boolean =>
+  method === "POST" && (endpoint === "/generate" || endpoint.startsWith("/v1/"));
+
+function activity(increases: Samples): Activity {
+  const counted = (source: Series, keep?: RowFilter): Rows => once(rowsOf(increases, source, keep));
+  const observed = (source: Series, keep?: RowFilter): Distribution => {
+    const { sum, count, buckets } = distributionOf(increases, source, keep);
+    return { sum: once(sum), count: once(count), buckets: once(buckets) };
+  };
+  const finished = counted(series.finished);
+  const promptTokens = counted(series.promptTokens);
+  const completionTokens = counted(series.completionTokens);
+  const ttft = observed(series.ttft, isStreamed);
+  const duration = observed(series.duration);
+  const tpot = observed(series.tpot);
+  return {
+    amounts: {
+      tpotSeconds: total(tpot.sum),
+      tpotObservations: total(tpot.count),
+      tpotRequests: total(finished) ?? total(ttft.count),
+      ...errorsByStatus(counted(series.responses, isInference), "status_code"),
+    },
+    ttft,
+    preemptions: total(counted(series.preemptions)),
+    // The token counters rise only when a request ends; the per-token histogram shows the work before.
+    tokens: total([...promptTokens, ...completionTokens, ...tpot.count]),
+    byModel: {
+      grid_model_requests_total: finished,
+      grid_model_prompt_tokens_total: promptTokens,
+      grid_model_completion_tokens_total: completionTokens,
+      grid_model_request_duration_seconds_sum: duration.sum,
+      grid_model_request_duration_seconds_count: duration.count,
+      grid_model_ttft_seconds_sum: ttft.sum,
+      grid_model_ttft_seconds_count: ttft.count,
+    },
+  };
+}
+
+export const sglang: Dialect = {
+  engine: "sglang",
+  series: Object.values(series),
+  sources: {
+    grid_provider_running_requests: [series.running],
+    grid_provider_waiting_requests: [series.waiting],
+    grid_provider_in_flight_requests: [series.running, series.waiting],
+    grid_provider_kv_cache_occupancy_ratio: [series.kvCache],
+    grid_provider_preemptions_total: [series.preemptions],
+    grid_provider_ttft_p50_seconds: [series.ttft],
+    grid_provider_ttft_p90_seconds: [series.ttft],
+    grid_provider_tpot_seconds: [series.tpot],
+    grid_provider_error_ratio: [series.responses],
+  },
+  remedy: "start SGLang with --enable-metrics",
+  advice: {
+    grid_provider_preemptions_total: "a recent SGLang adds it at its first retraction",
+    grid_provider_error_ratio: "a recent SGLang adds it at its first response",
+  },
+  read,
+  activity,
+  modelOf,
+};

@@ -1,0 +1,127 @@
+import { keyWithout, type Labels } from "@gridsig/exposition";
+import type { Activity, Amounts, Dialect, Reading } from "./dialect.ts";
+import {
+  counter,
+  distributionOf,
+  gauge,
+  histogram,
+  largestBy,
+  nameIn,
+  rowsOf,
+  type Samples,
+  type Series,
+  summary,
+  total,
+} from "./series.ts";
+
+type VllmSeries = Record<
+  | "running"
+  | "waiting"
+  | "swapped"
+  | "kvCache"
+  | "sleepState"
+  | "preemptions"
+  | "promptTokens"
+  | "completionTokens"
+  | "finished"
+  | "ttft"
+  | "duration"
+  | "tpotPerRequest"
+  | "tpot"
+  | "prefillTime"
+  | "prefillTokens",
+  Series
+>;
+
+/** vLLM's series, which NIM has too, under another prefix. */
+export function seriesNamed(named: (...names: string[]) => string[]): VllmSeries {
+  return {
+    running: gauge(...named("num_requests_running")),
+    waiting: gauge(...named("num_requests_waiting")),
+    swapped: gauge(...named("num_requests_swapped")),
+    kvCache: gauge(...named("kv_cache_usage_perc", "gpu_cache_usage_perc")),
+    sleepState: gauge(...named("engine_sleep_state")),
+    preemptions: counter(...named("num_preemptions_total")),
+    promptTokens: counter(...named("prompt_tokens_total")),
+    completionTokens: counter(...named("generation_tokens_total")),
+    finished: counter(...named("request_success_total")),
+    ttft: histogram(...named("time_to_first_token_seconds")),
+    duration: summary(...named("e2e_request_latency_seconds")),
+    tpotPerRequest: summary(...named("request_time_per_output_token_seconds")),
+    tpot: summary(
+      ...named(
+        "request_time_per_output_token_seconds",
+        "inter_token_latency_seconds",
+        "time_per_output_token_seconds",
+      ),
+    ),
+    prefillTime: summary(...named("request_prefill_time_seconds")),
+    prefillTokens: summary(...named("request_prefill_kv_computed_tokens", "request_prompt_tokens")),
+  };
+}
+
+export const modelOf = (labels: Labels): string | undefined => labels.model_name;
+
+export function read(series: VllmSeries, samples: Samples): Reading {
+  const running = rowsOf(samples, series.running);
+  const waiting = total(rowsOf(samples, series.waiting));
+  const awake = total(rowsOf(samples, series.sleepState, (labels) => labels.sleep_state === "awake"));
+  return {
+    endpoints: awake === 0 ? 0 : 1,
+    running: total(running),
+    waiting: waiting === undefined ? undefined : waiting + (total(rowsOf(samples, series.swapped)) ?? 0),
+    kvCache: largestBy(rowsOf(samples, series.kvCache), (labels) => keyWithout(labels, "pid"), 1),
+    models: running.flatMap((row) => modelOf(row.labels) ?? []),
+  };
+}
+
+export function activity(series: VllmSeries, increases: Samples, errors: Amounts): Activity {
+  const finished = rowsOf(increases, series.finished);
+  const promptTokens = rowsOf(increases, series.promptTokens);
+  const completionTokens = rowsOf(increases, series.completionTokens);
+  const ttft = distributionOf(increases, series.ttft);
+  const duration = distributionOf(increases, series.duration);
+  const tpot = distributionOf(increases, series.tpot);
+  const prefillTime = distributionOf(increases, series.prefillTime);
+  const prefillTokens = distributionOf(increases, series.prefillTokens);
+  return {
+    amounts: {
+      tpotSeconds: total(tpot.sum),
+      tpotObservations: total(tpot.count),
+      tpotRequests: nameIn(increases, series.tpotPerRequest)
+        ? total(tpot.count)
+        : (total(finished) ?? total(ttft.count)),
+      prefillSeconds: total(prefillTime.sum),
+      prefillRequests: total(prefillTime.count),
+      prefillTokens: total(prefillTokens.sum),
+      prefillTokenRequests: total(prefillTokens.count),
+      ...errors,
+    },
+    ttft,
+    preemptions: total(rowsOf(increases, series.preemptions)),
+    tokens: total([...promptTokens, ...completionTokens]),
+    byModel: {
+      grid_model_requests_total: finished,
+      grid_model_prompt_tokens_total: promptTokens,
+      grid_model_completion_tokens_total: completionTokens,
+      grid_model_request_duration_seconds_sum: duration.sum,
+      grid_model_request_duration_seconds_count: duration.count,
+      grid_model_ttft_seconds_sum: ttft.sum,
+      grid_model_ttft_seconds_count: ttft.count,
+    },
+  };
+}
+
+export function sources(series: VllmSeries): Dialect["sources"] {
+  return {
+    grid_provider_running_requests: [series.running],
+    grid_provider_waiting_requests: [series.waiting, series.swapped],
+    grid_provider_in_flight_requests: [series.running, series.waiting, series.swapped],
+    grid_provider_kv_cache_occupancy_ratio: [series.kvCache],
+    grid_provider_preemptions_total: [series.preemptions],
+    grid_provider_ttft_p50_seconds: [series.ttft],
+    grid_provider_ttft_p90_seconds: [series.ttft],
+    grid_provider_tpot_seconds: [series.tpot],
+    grid_provider_prefill_seconds_per_token: [series.prefillTime, series.prefillTokens],
+  };
+}
