@@ -24,7 +24,7 @@ export function runGridsig(args: readonly string[], options?: ProcessOptions): P
 export async function listening(child: TestProcess): Promise<Service> {
   const url = await child.waitFor("listening", () =>
     child.logs
-      .map(({ msg, url }) => (msg === "listening" || msg === "agent started" ? String(url) : ""))
+      .map(({ msg, url }) => (msg === "listening" ? String(url) : ""))
       .find((url) => url.startsWith("http")),
   );
   return Object.assign(child, { url: url.replace(/\/$/, "") });

@@ -36,16 +36,19 @@ function describeAgent({ site, listen, intervalMs, nats, providers }: AgentSetti
     row("site", site),
     row("listen", formatHostPort(listen)),
     row("broker", broker ?? "none, so it scrapes only when it is read"),
-    ...providers.map(({ name, metrics, engine, maxRunning, baseUrl, models }) => {
+    ...providers.map(({ name, metrics, discover, engine, maxRunning, baseUrl, models }) => {
       const details = [
         `engine ${engine}`,
         maxRunning && `maxRunning ${maxRunning}`,
         baseUrl && `baseUrl ${baseUrl}`,
         models && count(models.length, "model"),
       ];
+      const found =
+        discover &&
+        ("dns" in discover ? `each address of ${redact(discover.dns)}` : `the targets in ${discover.file}`);
       return row(
         "provider",
-        `${name} at ${metrics.map(redact).join(", ")} (${details.filter(Boolean).join(", ")})`,
+        `${name} at ${found ?? metrics.map(redact).join(", ")} (${details.filter(Boolean).join(", ")})`,
       );
     }),
   ];

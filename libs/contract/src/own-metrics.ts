@@ -54,6 +54,36 @@ export const ownMetrics = {
     labels: provider,
     help: "When an endpoint of the provider last answered with an engine's series.",
   },
+  grid_provider_batch_size: {
+    on: "agent",
+    type: "histogram",
+    labels: provider,
+    help: "Requests running on one endpoint, observed once for each scrape. The average is _sum / _count.",
+  },
+  grid_provider_model_load_seconds: {
+    on: "agent",
+    type: "histogram",
+    labels: provider,
+    help: "Time from not serving to ready, at start and after each outage. It cannot tell loading from any other outage.",
+  },
+  grid_gpu_utilization_ratio: {
+    on: "agent",
+    type: "gauge",
+    labels: [...provider, "gpu"],
+    help: "Utilization of one GPU.",
+  },
+  grid_gpu_memory_used_bytes: {
+    on: "agent",
+    type: "gauge",
+    labels: [...provider, "gpu"],
+    help: "Memory in use on one GPU.",
+  },
+  grid_gpu_memory_total_bytes: {
+    on: "agent",
+    type: "gauge",
+    labels: [...provider, "gpu"],
+    help: "Memory installed on one GPU.",
+  },
   grid_site_up: {
     on: "hub",
     type: "gauge",

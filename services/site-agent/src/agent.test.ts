@@ -48,7 +48,23 @@ async function run(settings: RunSettings) {
   return { agent, clock, lines, get, text, providers, scraped };
 }
 
-describe("with no broker", () => {
+async function broker(port = 0) {
+  const { url, stop } = await startBroker({
+    listen: { host: "127.0.0.1", port },
+    log: recordingLogger().log,
+  });
+  const hub = await connect({ servers: url, reconnect: false });
+  const heard: Snapshot[] = [];
+  hub.subscribe(subjects.allSignals, { callback: (_, message) => void heard.push(message.json()) });
+  await hub.flush();
+  onTestFinished(async () => {
+    await hub.close();
+    await stop();
+  });
+  return { url, stop, hub, heard };
+}
+
+describe("scraping", () => {
   it("serves its signals, its scrape counters from 0, and probes", async () => {
     const { get, text, providers, scraped } = await run(
       settingsOf([`chat=${(await engine()).url},maxRunning=8`]),
@@ -69,7 +85,10 @@ describe("with no broker", () => {
   it("serves the others beside a hung replica and a hung provider, and never scrapes one twice at once", async () => {
     const [good, hung] = [await engine(), await serve(() => {})];
     const { clock, get, providers, scraped } = await run(
-      settingsOf([`chat=${good.url},${hung.url}?replica,timeout=30s`, `stuck=${hung.url},timeout=30s`]),
+      settingsOf(
+        [`chat=${good.url},${hung.url}?replica,timeout=30s`, `stuck=${hung.url},timeout=30s`],
+        (await broker()).url,
+      ),
     );
     await scraped("chat", "success", 1);
     expect((await get("/readyz")).status).toBe(503);
@@ -86,7 +105,7 @@ describe("with no broker", () => {
 
   it("logs each change of reason once, and warns only on turning not ready", async () => {
     const chat = await engine();
-    const { clock, lines, scraped } = await run(settingsOf([`chat=${chat.url}`]));
+    const { clock, lines, scraped } = await run(settingsOf([`chat=${chat.url}`], (await broker()).url));
     await scraped("chat", "success", 1);
     for (const [status, result, counts] of [
       [500, "http", [1, 2, 3, 4, 5, 6, 7]],
@@ -129,23 +148,7 @@ describe("with no broker", () => {
   });
 });
 
-describe("with a broker", () => {
-  async function broker(port = 0) {
-    const { url, stop } = await startBroker({
-      listen: { host: "127.0.0.1", port },
-      log: recordingLogger().log,
-    });
-    const hub = await connect({ servers: url, reconnect: false });
-    const heard: Snapshot[] = [];
-    hub.subscribe(subjects.allSignals, { callback: (_, message) => void heard.push(message.json()) });
-    await hub.flush();
-    onTestFinished(async () => {
-      await hub.close();
-      await stop();
-    });
-    return { url, stop, hub, heard };
-  }
-
+describe("publishing", () => {
   it("publishes a verdict first, then each tick, then that it is leaving, all with no listener", async () => {
     const [chat, { url, heard }] = [await engine(), await broker()];
     const { agent, clock } = await run({ ...settingsOf([`chat=${chat.url}`], url), listen: undefined });

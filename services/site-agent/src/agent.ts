@@ -11,6 +11,7 @@ import { listen } from "@gridsig/runtime/http";
 import { BrokerLink } from "@gridsig/runtime/nats";
 import { createApp } from "./app.ts";
 import { Publisher } from "./publish/publisher.ts";
+import { pullThrough } from "./pull-through.ts";
 import type { AgentSettings } from "./settings/index.ts";
 import { Site } from "./site.ts";
 import { startTicking } from "./tick.ts";
@@ -42,10 +43,17 @@ export async function startAgent({
   let sampled = false;
   let stopped = false;
   const site = new Site(settings, clock, log);
+  const pull = pullThrough(site, clock);
 
   const app =
     settings.listen &&
-    createApp({ site, log, sampled: () => sampled, brokerConnected: () => publisher?.connected });
+    createApp({
+      site,
+      log,
+      sampled: () => sampled || !settings.nats,
+      beforeRead: () => (settings.nats ? undefined : pull()),
+      brokerConnected: () => publisher?.connected,
+    });
   const url = app && settings.listen && (await listen(app, settings.listen));
 
   function connect(): Publisher | undefined {
@@ -60,6 +68,7 @@ export async function startAgent({
   }
 
   function tick(): Cancel {
+    if (!settings.nats) return () => {};
     const report = (): void => {
       const update = site.report();
       sampled = true;
@@ -72,7 +81,7 @@ export async function startAgent({
   let stopTicking = tick();
   log.info(
     { site: settings.site, agentId: publisher?.agentId, providers: settings.providers.length, url },
-    "agent started",
+    url ? "listening" : "agent started",
   );
 
   return {

@@ -9,12 +9,19 @@ export interface AppOptions {
   readonly log: Logger;
   /** Whether the first round of scrapes is over. */
   readonly sampled: () => boolean;
+  /** Resolves when the site's signals are current. */
+  readonly beforeRead: () => Promise<void> | undefined;
   /** Undefined with no broker in the settings. */
   readonly brokerConnected: () => boolean | undefined;
 }
 
-export function createApp({ site, log, sampled, brokerConnected }: AppOptions): HttpServer {
+const samplingRoutes = new Set<string | undefined>(["/metrics", "/v1/signals", "/v1/site/signals"]);
+
+export function createApp({ site, log, sampled, beforeRead, brokerConnected }: AppOptions): HttpServer {
   const app = createHttpServer({ log });
+  app.addHook("preHandler", async (request) => {
+    if (samplingRoutes.has(request.routeOptions.url)) await beforeRead();
+  });
   registerSignalRoutes(app, {
     fleet: site.fleet,
     target: "provider",

@@ -4,6 +4,17 @@ import { providerMetrics } from "@gridsig/fleet";
 import { ownFamily } from "@gridsig/runtime/http";
 import type { Site } from "./site.ts";
 
+const histograms = [
+  ["grid_provider_batch_size", "batchSizes"],
+  ["grid_provider_model_load_seconds", "modelLoads"],
+] as const;
+
+const gpuFigures = [
+  ["grid_gpu_utilization_ratio", "utilizationRatio"],
+  ["grid_gpu_memory_used_bytes", "memoryUsedBytes"],
+  ["grid_gpu_memory_total_bytes", "memoryTotalBytes"],
+] as const;
+
 /** `brokerConnected` is undefined for an agent with no broker, which has no connection to miss. */
 export function* agentMetrics(site: Site, brokerConnected: boolean | undefined): Generator<string> {
   yield* providerMetrics(site.fleet);
@@ -32,6 +43,24 @@ export function* agentMetrics(site: Site, brokerConnected: boolean | undefined):
         : sampleLine(lastSuccess, labels, moment.epochMsOf(lastSuccessAt) / 1000),
     ),
   );
+
+  for (const [name, histogram] of histograms) {
+    yield* ownFamily(
+      name,
+      providers.flatMap(({ provider, labels }) => provider[histogram].lines(name, labels)),
+    );
+  }
+  const gpus = providers.flatMap(({ provider, labels }) =>
+    provider.gpus.state.devices().map((device) => ({ device, labels: { ...labels, gpu: device.id } })),
+  );
+  for (const [name, figure] of gpuFigures) {
+    yield* ownFamily(
+      name,
+      gpus.flatMap(({ device, labels }) =>
+        device[figure] === undefined ? [] : sampleLine(name, labels, device[figure]),
+      ),
+    );
+  }
 
   if (brokerConnected === undefined) return;
   yield* ownFamily("grid_nats_connected", [sampleLine("grid_nats_connected", {}, Number(brokerConnected))]);

@@ -1,103 +1,165 @@
 import { isDeepStrictEqual } from "node:util";
-import type { ReadinessReason, ScrapeResult, SnapshotProvider } from "@gridsig/contract";
+import {
+  loadWindowMs,
+  type ReadinessReason,
+  type ScrapeResult,
+  type SnapshotProvider,
+} from "@gridsig/contract";
 import type { Clock, Logger } from "@gridsig/runtime";
-import { type ProviderOptions, ProviderState } from "./derive/index.ts";
-import { Scraper, type ScraperSettings } from "./scrape/scraper.ts";
+import { type ProviderOptions, type ProviderReport, ProviderState } from "./derive/index.ts";
+import { Histogram } from "./histogram.ts";
+import { Quality } from "./quality/index.ts";
+import type { Sample } from "./sample/endpoint-sampler.ts";
+import { ProviderGpus } from "./sample/provider-gpus.ts";
+import { Replicas } from "./sample/replicas.ts";
 import type { ProviderSettings } from "./settings/index.ts";
 
-/** One provider of the site: it scrapes the endpoints, counts the results, and reports what they come to. */
+/** One provider of the site: it samples the endpoints, counts the results, and reports what they come to. */
 export class Provider {
   readonly name: string;
   readonly scrapes = new Map<ScrapeResult, number>();
+  readonly batchSizes = new Histogram([1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024]);
+  readonly modelLoads = new Histogram([1, 5, 15, 30, 60, 120, 300, 600, 1200, 1800]);
   /** On the monotonic clock. */
   lastSuccessAt: number | undefined;
+  gpus: ProviderGpus;
 
   readonly #clock: Clock;
   readonly #log: Logger;
-  readonly #underWay = new Map<string, Promise<void>>();
   #settings: ProviderSettings;
-  #stateOptions: ProviderOptions;
   #state: ProviderState;
-  #scraper: Scraper;
-  #loggedReason: ReadinessReason = "AwaitingFirstScrape";
-  #loggedNotReady = false;
+  #replicas: Replicas;
+  #intervalMs: number;
+  #quality: Quality | undefined;
+  #last: ProviderReport | undefined;
+  #loadsObserved = 0;
 
   constructor(settings: ProviderSettings, intervalMs: number, clock: Clock, log: Logger) {
     this.name = settings.name;
     this.#clock = clock;
     this.#log = log.child({ provider: settings.name });
     this.#settings = settings;
-    this.#stateOptions = stateOptions(settings, intervalMs);
-    this.#state = new ProviderState(this.#stateOptions, clock);
-    this.#state.setEndpoints(settings.metrics);
-    this.#scraper = new Scraper(settings, clock);
+    this.#state = new ProviderState(stateOptions(settings, intervalMs), clock);
+    this.#intervalMs = intervalMs;
+    this.gpus = this.#newGpus();
+    this.#replicas = this.#newReplicas();
+    this.#quality = this.#newQuality();
   }
 
-  /** A new replica, token file or address leaves the verdict, the window and the counters as they are. */
+  /** Each part is replaced only if its own settings changed, so that windows and counters carry on. */
   reconfigure(settings: ProviderSettings, intervalMs: number): void {
-    const options = stateOptions(settings, intervalMs);
-    const sameState = isDeepStrictEqual(options, this.#stateOptions);
-    if (!sameState || !isDeepStrictEqual(scraperSettings(settings), scraperSettings(this.#settings))) {
-      void this.close();
-      this.#scraper = new Scraper(settings, this.#clock);
-    }
-    if (!sameState) this.#state = new ProviderState(options, this.#clock);
-    this.#state.setEndpoints(settings.metrics);
-    this.#stateOptions = options;
+    const before = this.#settings;
+    const changed = (...keys: (keyof ProviderSettings)[]): boolean =>
+      keys.some((key) => !isDeepStrictEqual(settings[key], before[key]));
     this.#settings = settings;
+
+    const otherEngine = changed("engine", "pool", "signalNames");
+    if (otherEngine) {
+      this.#state = new ProviderState(stateOptions(settings, intervalMs), this.#clock);
+      this.#loadsObserved = 0;
+    }
+    if (otherEngine || changed("discover", "timeoutMs", "tokenFile", "tls")) {
+      void this.#replicas.close();
+      this.#replicas = this.#newReplicas();
+    } else if (changed("metrics")) {
+      this.#replicas.list(settings.metrics);
+    }
+    if (changed("gpus", "gpuMetrics", "timeoutMs")) {
+      void this.gpus.close();
+      this.gpus = this.#newGpus();
+      this.gpus.follow(this.#replicas.urls);
+    }
+    if (changed("quality")) {
+      void this.#quality?.close();
+      this.#quality = this.#newQuality();
+    }
+    this.pace(intervalMs);
   }
 
-  /** Scrapes each endpoint that is not still busy with an earlier scrape, and waits for them all. */
-  async scrape(): Promise<void> {
-    await Promise.all(this.#settings.metrics.map((url) => this.#underWay.get(url) ?? this.#start(url)));
+  pace(intervalMs: number): void {
+    this.#state.reconfigure(stateOptions(this.#settings, intervalMs));
+    this.#intervalMs = intervalMs;
+  }
+
+  /** Starts what is not still under way, and resolves when the engine's endpoints have answered. */
+  sampleEngine(): Promise<void> {
+    return this.#guarded(this.#replicas.sample());
+  }
+
+  /** The same for GPU exporters and quality, which nobody's readiness or load should wait for. */
+  sampleExtras(): Promise<void> {
+    const subject = {
+      ready: this.#last?.signals.grid_provider_ready === 1,
+      baseUrl: this.#settings.baseUrl,
+      models: this.#last?.models.map(({ name }) => name) ?? [],
+    };
+    return this.#guarded(Promise.all([this.gpus.sample(), this.#quality?.sample(subject)]));
   }
 
   report(): SnapshotProvider {
     const report = this.#state.report();
-    const { reason, message, signals } = report;
-    if (reason !== this.#loggedReason) {
-      const fields = { reason, was: this.#loggedReason, detail: message };
-      const ready = signals.grid_provider_ready;
-      if (ready === 0 && !this.#loggedNotReady) this.#log.warn(fields, "provider is not ready");
-      else this.#log.info(fields, ready === 1 ? "provider is ready" : "provider's reason changed");
-      this.#loggedReason = reason;
-      this.#loggedNotReady = ready === 0;
+    this.#logChange(report);
+    this.#last = report;
+    const loadSeconds = report.signals.grid_provider_last_model_load_seconds;
+    if (loadSeconds !== undefined && this.#state.loads > this.#loadsObserved) {
+      this.#loadsObserved = this.#state.loads;
+      this.modelLoads.observe(loadSeconds);
     }
-    return { name: this.name, baseUrl: this.#settings.baseUrl, ...report };
+    const signals = { ...report.signals, ...this.gpus.state.signals(), ...this.#quality?.signals() };
+    return { name: this.name, baseUrl: this.#settings.baseUrl, ...report, signals };
   }
 
-  /** The scrapes that this ends are no failures of the provider, and count for nothing. */
-  close(): Promise<void> {
-    this.#underWay.clear();
-    return this.#scraper.close();
+  async close(): Promise<void> {
+    await Promise.all([this.#replicas.close(), this.gpus.close(), this.#quality?.close()]);
   }
 
-  #start(url: string): Promise<void> {
-    // The start is the earliest moment at which the engine can have taken its reading.
-    const takenAt = this.#clock.now();
-    const scrape: Promise<void> = this.#scraper
-      .scrape(url, this.#state.wanted)
-      .then((outcome) => {
-        if (this.#underWay.get(url) !== scrape) return;
-        this.#underWay.delete(url);
-        const result = this.#state.record(url, outcome, takenAt);
-        this.scrapes.set(result, (this.scrapes.get(result) ?? 0) + 1);
-        if (result === "success") this.lastSuccessAt = this.#clock.now();
-        if (!outcome.ok)
-          this.#log.debug({ host: new URL(url).host, result, cause: outcome.message }, "scrape failed");
-      })
-      // Whatever one provider's answer provokes, the others carry on.
-      .catch((err: unknown) => this.#log.error({ err }, "a scrape could not be read"));
-    this.#underWay.set(url, scrape);
-    return scrape;
+  #count(url: string, { outcome, result, takenAt }: Sample): void {
+    this.scrapes.set(result, (this.scrapes.get(result) ?? 0) + 1);
+    this.gpus.state.record(url, outcome, takenAt);
+    if (!outcome.ok) this.#log.debug({ result, cause: outcome.message }, "scrape failed");
+    if (result !== "success") return;
+    this.lastSuccessAt = this.#clock.now();
+    const batchSize = this.#state.batchSize(url);
+    if (batchSize !== undefined) this.batchSizes.observe(batchSize);
+  }
+
+  #logChange({ reason, message, signals }: ProviderReport): void {
+    const was: ReadinessReason = this.#last?.reason ?? "AwaitingFirstScrape";
+    if (reason === was) return;
+    const fields = { reason, was, detail: message };
+    const ready = signals.grid_provider_ready;
+    if (ready === 0 && this.#last?.signals.grid_provider_ready !== 0)
+      this.#log.warn(fields, "provider is not ready");
+    else this.#log.info(fields, ready === 1 ? "provider is ready" : "provider's reason changed");
+  }
+
+  /** Whatever one provider's answer provokes, the others carry on. */
+  async #guarded(work: Promise<unknown>): Promise<void> {
+    await work.catch((err: unknown) => this.#log.error({ err }, "a scrape could not be read"));
+  }
+
+  #newReplicas(): Replicas {
+    return new Replicas({
+      settings: this.#settings,
+      state: this.#state,
+      clock: this.#clock,
+      log: this.#log,
+      onList: (urls) => this.gpus.follow(urls),
+      onSample: (url, sample) => this.#count(url, sample),
+    });
+  }
+
+  #newGpus(): ProviderGpus {
+    return new ProviderGpus(this.#settings, () => loadWindowMs(this.#intervalMs), this.#clock, this.#log);
+  }
+
+  #newQuality(): Quality | undefined {
+    const { quality } = this.#settings;
+    return quality && new Quality(quality, { clock: this.#clock, log: this.#log });
   }
 }
 
 function stateOptions(settings: ProviderSettings, intervalMs: number): ProviderOptions {
-  const { engine, pool, maxRunning, models, staleAfterMs } = settings;
-  return { engine, pool, maxRunning, models, staleAfterMs, intervalMs };
-}
-
-function scraperSettings({ timeoutMs, tokenFile, tls }: ProviderSettings): ScraperSettings {
-  return { timeoutMs, tokenFile, tls };
+  const { engine, pool, signalNames, maxRunning, models, staleAfterMs } = settings;
+  return { engine, pool, signalNames, maxRunning, models, staleAfterMs, intervalMs };
 }

@@ -15,6 +15,7 @@ export class Site {
   readonly #log: Logger;
   readonly #admission: SelfAdmission;
   #settings: SiteSettings;
+  #intervalMs = 0;
   #providers: readonly Provider[] = [];
 
   constructor(settings: SiteSettings, clock: Clock, log: Logger) {
@@ -47,16 +48,32 @@ export class Site {
     if (settings.site !== this.name) this.fleet.remove(this.name);
     this.fleet.expect(settings.site);
     this.#settings = settings;
+    this.#intervalMs = settings.intervalMs;
   }
 
+  /** Stretches every window to the time between reads, where readers set the pace. */
+  pace(readEveryMs: number): void {
+    this.#intervalMs = Math.max(this.#settings.intervalMs, Math.round(readEveryMs));
+    for (const provider of this.#providers) provider.pace(this.#intervalMs);
+  }
+
+  /** Resolves when the engines have answered. GPU and quality figures that come later go with the next round. */
   async scrape(): Promise<void> {
-    await Promise.all(this.#providers.map((provider) => provider.scrape()));
+    for (const provider of this.#providers) void provider.sampleExtras();
+    await Promise.all(this.#providers.map((provider) => provider.sampleEngine()));
+  }
+
+  /** For a reader, whose next round may be a minute away. */
+  async scrapeAll(): Promise<void> {
+    await Promise.all(
+      this.#providers.flatMap((provider) => [provider.sampleEngine(), provider.sampleExtras()]),
+    );
   }
 
   /** The site as it now stands, admitted. The agent's own routes serve it from now on. */
   report(): SiteUpdate {
     const providers = this.#admission.keep(this.#providers.map((provider) => provider.report()));
-    const update = { intervalMs: this.#settings.intervalMs, providers };
+    const update = { intervalMs: this.#intervalMs, providers };
     this.fleet.apply(this.name, update);
     return update;
   }

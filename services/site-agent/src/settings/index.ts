@@ -15,8 +15,10 @@ import { providerSchema } from "./provider.ts";
 import { parseProviderFlag } from "./provider-flag.ts";
 
 export {
+  type DiscoverSettings,
   type EngineChoice,
   engineChoices,
+  maxReplicas,
   metricsUrl,
   type ProviderSettings,
   providerSchema,

@@ -1,8 +1,9 @@
-import { baseUrlRule, isBaseUrl, isModelName, limits } from "@gridsig/contract";
+import { baseUrlRule, engines, isBaseUrl, isModelName, limits } from "@gridsig/contract";
 import { field, parseUrl, tlsSchema } from "@gridsig/runtime";
-import type { z } from "zod";
+import { z } from "zod";
+import { qualitySchema } from "../quality/settings.ts";
 
-export const engineChoices = ["auto", "epp", "vllm"] as const;
+export const engineChoices = ["auto", ...engines] as const;
 export type EngineChoice = (typeof engineChoices)[number];
 
 export const metricsUrl = field.scalar(
@@ -31,19 +32,49 @@ const modelName = field.scalar(
   (name) => (isModelName(name) ? name : undefined),
 );
 
+export const maxReplicas = 256;
+
+export type DiscoverSettings = { readonly dns: string } | { readonly file: string };
+
+const discoverSchema = field
+  .section({
+    dns: metricsUrl.optional().describe("A metrics URL. Each address behind its host name is a replica."),
+    file: field.existingFile.optional().describe("Lists the replicas in Prometheus's `file_sd` format."),
+  })
+  .transform(({ dns, file }, context): DiscoverSettings => {
+    if (dns !== undefined && file === undefined) return { dns };
+    if (file !== undefined && dns === undefined) return { file };
+    context.addIssue({ code: "custom", message: "it must hold either dns or file" });
+    return z.NEVER;
+  });
+
+const seriesName = field.scalar("series", "the name of a series, with no labels", (name) =>
+  /^[a-zA-Z_:][\w:]*$/.test(name) ? name : undefined,
+);
+
+export const signalNamesSchema = field.section({
+  running: seriesName.optional().describe("Requests in the live batch."),
+  waiting: seriesName.optional().describe("Queued requests."),
+  kvCache: seriesName.optional().describe("The share of the KV cache in use, from 0 to 1."),
+  readyEndpoints: seriesName.optional().describe("Endpoints that can serve."),
+});
+
 export const providerSchema = field
   .section({
     name: field.dnsLabel.describe("The provider's name, unique in its site."),
     metrics: field
-      .list(metricsUrl, "URLs", 256)
+      .list(metricsUrl, "URLs", maxReplicas)
       .check(field.distinct("that endpoint is already listed, and would be counted twice"))
+      .optional()
       .describe(
         "The metrics of an EPP or an engine, or of each replica. No path, or `/v1`, means `/metrics`.",
       ),
+    discover: discoverSchema.optional().describe("Finds replicas that come and go, in place of `metrics`."),
     engine: field
       .oneOf(engineChoices)
       .prefault("auto")
-      .describe("What serves the metrics. `auto` tells by the series."),
+      .describe("What serves the metrics. `auto` tells by the series, but for `openai` and `custom`."),
+    signalNames: signalNamesSchema.optional().describe("For `custom`: the exporter's own series."),
     pool: field.text.optional().describe("The pool to read, where an EPP reports several."),
     maxRunning: field
       .integer(1, 1_000_000)
@@ -55,6 +86,19 @@ export const providerSchema = field
       .check(field.distinct("that model is already listed"))
       .optional()
       .describe(`Up to ${limits.modelsPerProvider} models that it serves. Left out, the engine names them.`),
+    gpuMetrics: field
+      .list(metricsUrl, "URLs", maxReplicas)
+      .check(field.distinct("that exporter is already listed"))
+      .optional()
+      .describe(
+        "GPU exporters, if their series are not on the engine's URL. They get no token or certificate.",
+      ),
+    gpus: z
+      .record(z.string(), field.list(field.text, "values", 256), 'it must hold "label: value" pairs')
+      .meta({ title: "label: values" })
+      .optional()
+      .describe("Picks the provider's own devices from an exporter that covers a whole node."),
+    quality: qualitySchema.optional().describe("Predicted quality, and where to observe it."),
     tokenFile: field.existingFile
       .optional()
       .describe("Holds a bearer token for the scrapes. It is read again when it changes."),
@@ -65,8 +109,22 @@ export const providerSchema = field
       .optional()
       .describe("How long scrapes may fail before the provider is not ready. Left out, 3 intervals and 2 s."),
   })
-  .transform(({ timeout, staleAfter, ...rest }) => ({
+  .superRefine(({ metrics, discover, engine, signalNames, quality, baseUrl }, context) => {
+    const refuse = (setting: string, message: string): void =>
+      context.addIssue({ code: "custom", path: [setting], message });
+    if (!metrics && !discover) refuse("metrics", "it must be an http or https URL, unless discover is set");
+    if (metrics && discover) refuse("discover", "it takes the place of metrics, so keep only one of the two");
+    if (engine === "custom" && Object.keys(signalNames ?? {}).length === 0) {
+      refuse("signalNames", "the engine custom needs one of running, waiting, kvCache and readyEndpoints");
+    }
+    if (engine !== "custom" && signalNames) refuse("signalNames", "it needs engine: custom");
+    if (quality?.probe && !quality.probe.url && !baseUrl) {
+      refuse("baseUrl", "the quality probe needs it, or else quality.probe.url");
+    }
+  })
+  .transform(({ timeout, staleAfter, metrics = [], ...rest }) => ({
     ...rest,
+    metrics,
     timeoutMs: timeout,
     ...(staleAfter !== undefined && { staleAfterMs: staleAfter }),
   }));

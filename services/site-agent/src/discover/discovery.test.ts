@@ -1,0 +1,63 @@
+import { FakeClock, recordingLogger } from "@gridsig/runtime/testing";
+import { expect, test } from "vitest";
+import { Discovery } from "./discovery.ts";
+import { urlsBehind } from "./dns.ts";
+import { urlsInFileSd } from "./file-sd.ts";
+
+const v4 = (address) => ({ address, family: 4 });
+const failure = (code) => Object.assign(new Error(code), { code });
+
+test("each address is a replica, and a dual-stack one counts once", async () => {
+  const v6 = { address: "::1", family: 6 };
+  const behind = (...addresses) => urlsBehind("https://pool.test:8000/metrics?a=b", async () => addresses);
+  expect(await behind(v4("127.0.0.2"), v6)).toEqual(["https://127.0.0.2:8000/metrics?a=b"]);
+  expect(await behind(v6)).toEqual(["https://[::1]:8000/metrics?a=b"]);
+});
+
+test("no such name means no replicas, but a resolver that fails changes nothing", async () => {
+  const clock = new FakeClock();
+  const { log, lines } = recordingLogger();
+  let answer: unknown;
+  const discovery = new Discovery({ dns: "http://pool.test/metrics" }, clock, log, async () => {
+    if (answer instanceof Error) throw answer;
+    return answer;
+  });
+  const after = async (next) => {
+    answer = next;
+    clock.advance(1000);
+    await discovery.refresh();
+    return discovery.urls?.length;
+  };
+  expect(await after(failure("EAI_AGAIN"))).toBeUndefined();
+  expect(discovery.failure.result).toBe("dns");
+  expect(await after([v4("127.0.0.2"), v4("127.0.0.3"), v4("127.0.0.2")])).toBe(2);
+  expect([await after(failure("EAI_AGAIN")), await after(failure("EAI_AGAIN"))]).toEqual([2, 2]);
+  expect(await after(Array.from({ length: 257 }, (_, n) => v4(`127.0.${n >> 8}.${n & 255}`)))).toBe(2);
+  expect(await after(failure("ENOTFOUND"))).toBe(0);
+  expect(lines.filter((line) => line.level === "warn").map((line) => line.cause)).toEqual([
+    "EAI_AGAIN",
+    "EAI_AGAIN",
+    "257 replicas found; the limit is 256",
+  ]);
+});
+
+test("file_sd is JSON or YAML, and its labels set scheme, path and query", () => {
+  expect(urlsInFileSd('[{"targets": ["a:1", "[::1]:2"]}, {"targets": null}]')).toEqual([
+    "http://a:1/metrics",
+    "http://[::1]:2/metrics",
+  ]);
+  expect(
+    urlsInFileSd(
+      "- targets: [b:3]\n  labels: { __scheme__: https, __metrics_path__: /v1/metrics, __param_model: m, n: 1 }",
+    ),
+  ).toEqual(["https://b:3/v1/metrics?model=m"]);
+});
+
+test.each([
+  ["", "must hold a list"],
+  ['[{"targets": ["a:1"', "not JSON or YAML"],
+  ['[{"targets": ["me:hunter2@a:1"]}]', /^discover.file has a target that is not HOST:PORT$/],
+  ['[{"targets": ["a:1"], "labels": {"__scheme__": "file"}}]', "must be http or https"],
+])("the file %j is refused", (text, message) => {
+  expect(() => urlsInFileSd(text)).toThrow(message);
+});

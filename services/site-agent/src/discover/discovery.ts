@@ -1,0 +1,58 @@
+import { type Clock, type Logger, messageOf } from "@gridsig/runtime";
+import type { ScrapeFailure } from "../derive/index.ts";
+import { RenewableFile } from "../scrape/renewable-file.ts";
+import { type DiscoverSettings, maxReplicas } from "../settings/index.ts";
+import { type Resolve, urlsBehind } from "./dns.ts";
+import { urlsInFileSd } from "./file-sd.ts";
+
+const refreshMs = 1000;
+
+/** Follows the replicas of a provider. When their source cannot be read, the last list stands. */
+export class Discovery {
+  /** Unknown until the source has been read once. */
+  urls: readonly string[] | undefined;
+  failure: ScrapeFailure | undefined;
+
+  readonly #find: () => Promise<readonly string[]>;
+  readonly #failsAs: ScrapeFailure["result"];
+  readonly #clock: Clock;
+  readonly #log: Logger;
+  #dueAt = Number.NEGATIVE_INFINITY;
+
+  constructor(settings: DiscoverSettings, clock: Clock, log: Logger, resolve?: Resolve) {
+    this.#find =
+      "dns" in settings ? () => urlsBehind(settings.dns, resolve) : fileReader(settings.file, clock);
+    this.#failsAs = "dns" in settings ? "dns" : "config";
+    this.#clock = clock;
+    this.#log = log;
+  }
+
+  async refresh(): Promise<void> {
+    const now = this.#clock.now();
+    if (now < this.#dueAt) return;
+    // Less a little, so that a tick of the same length is never just too early.
+    this.#dueAt = now + refreshMs * 0.9;
+    try {
+      const urls = [...new Set(await this.#find())].sort();
+      if (urls.length > maxReplicas)
+        throw new Error(`${urls.length} replicas found; the limit is ${maxReplicas}`);
+      if (urls.join() !== this.urls?.join()) this.#log.info({ replicas: urls.length }, "replicas discovered");
+      this.urls = urls;
+      this.failure = undefined;
+    } catch (error) {
+      const message = messageOf(error);
+      if (message !== this.failure?.message) this.#log.warn({ cause: message }, "cannot discover replicas");
+      this.failure = { ok: false, result: this.#failsAs, message };
+    }
+  }
+}
+
+function fileReader(path: string, clock: Clock): () => Promise<readonly string[]> {
+  const file = new RenewableFile("discover.file", path, clock);
+  let last: { readonly text: string; readonly urls: readonly string[] } | undefined;
+  return async () => {
+    const text = await file.text();
+    if (last?.text !== text) last = { text, urls: urlsInFileSd(text) };
+    return last.urls;
+  };
+}

@@ -1,0 +1,117 @@
+import type { Clock, Logger } from "@gridsig/runtime";
+import type { ProviderState } from "../derive/index.ts";
+import { Discovery } from "../discover/discovery.ts";
+import { hostOf } from "../discover/dns.ts";
+import { Scraper, type ScraperSettings } from "../scrape/scraper.ts";
+import type { ProviderSettings } from "../settings/index.ts";
+import { EndpointSampler, type Sample } from "./endpoint-sampler.ts";
+import { singleFlight } from "./single-flight.ts";
+
+export interface ReplicasOptions {
+  readonly settings: ProviderSettings;
+  readonly state: ProviderState;
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly onList: (urls: readonly string[]) => void;
+  readonly onSample: (url: string, sample: Sample) => void;
+}
+
+interface Replica {
+  readonly sampler: EndpointSampler;
+  readonly sample: () => Promise<void>;
+  readonly learnFacts: () => Promise<void>;
+}
+
+/** Stands for the replicas until their source has been read, so that its failure is the provider's. */
+const undiscovered = "undiscovered";
+
+/** The endpoints of one provider, listed or discovered. Each is sampled on its own, and never twice at once. */
+export class Replicas {
+  readonly #options: ReplicasOptions;
+  readonly #scraper: Scraper;
+  readonly #discover: (() => Promise<void>) | undefined;
+  readonly #replicas = new Map<string, Replica>();
+  #closed = false;
+
+  constructor(options: ReplicasOptions) {
+    const { settings, clock, log } = options;
+    this.#options = options;
+    this.#scraper = new Scraper(scraperSettings(settings), clock);
+    if (settings.discover) {
+      const discovery = new Discovery(settings.discover, clock, log);
+      this.#discover = singleFlight(() => this.#follow(discovery));
+      options.state.setEndpoints([undiscovered]);
+    } else {
+      this.list(settings.metrics);
+    }
+  }
+
+  get urls(): string[] {
+    return [...this.#replicas.keys()];
+  }
+
+  /** A replica that stays keeps its connection, its baselines and its facts. */
+  list(urls: readonly string[]): void {
+    const { settings, state, clock, onList, onSample } = this.#options;
+    const wanted = new Set(urls);
+    for (const [url, { sampler }] of this.#replicas) {
+      if (wanted.has(url)) continue;
+      sampler.retire();
+      this.#replicas.delete(url);
+    }
+    for (const url of urls) {
+      if (this.#replicas.has(url)) continue;
+      const sampler = new EndpointSampler(url, {
+        engine: settings.engine,
+        scraper: this.#scraper,
+        state,
+        clock,
+      });
+      const sample = singleFlight(async () => {
+        const taken = await sampler.sample();
+        if (taken) onSample(url, taken);
+      });
+      this.#replicas.set(url, { sampler, sample, learnFacts: singleFlight(() => sampler.learnFacts()) });
+    }
+    state.setEndpoints(urls);
+    onList(urls);
+  }
+
+  /** The known replicas do not wait for discovery, and those that it finds are sampled at once. */
+  async sample(): Promise<void> {
+    const known = new Set(this.#replicas.values());
+    const found = async (): Promise<void> => {
+      await this.#discover?.();
+      await sampleAll([...this.#replicas.values()].filter((replica) => !known.has(replica)));
+    };
+    await Promise.all([sampleAll([...known]), this.#discover && found()]);
+  }
+
+  close(): Promise<void> {
+    this.#closed = true;
+    for (const { sampler } of this.#replicas.values()) sampler.retire();
+    this.#replicas.clear();
+    return this.#scraper.close();
+  }
+
+  async #follow(discovery: Discovery): Promise<void> {
+    const { state, clock, onSample } = this.#options;
+    const takenAt = clock.now();
+    await discovery.refresh();
+    if (this.#closed) return;
+    const { urls, failure: outcome } = discovery;
+    if (urls) this.list(urls);
+    else if (outcome)
+      onSample(undiscovered, { outcome, takenAt, result: state.record(undiscovered, outcome, takenAt) });
+  }
+}
+
+async function sampleAll(replicas: readonly Replica[]): Promise<void> {
+  await Promise.all(replicas.map(({ sample, learnFacts }) => sample().then(learnFacts)));
+}
+
+function scraperSettings({ timeoutMs, tokenFile, tls, discover }: ProviderSettings): ScraperSettings {
+  // A replica is dialled by address, but its certificate is for the name.
+  const named = discover && "dns" in discover && discover.dns.startsWith("https:");
+  return { timeoutMs, tokenFile, tls: named ? { serverName: hostOf(discover.dns), ...tls } : tls };
+}
