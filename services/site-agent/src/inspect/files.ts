@@ -2,8 +2,9 @@ import { createReadStream } from "node:fs";
 import { limits, quote, scrapeResults } from "@gridsig/contract";
 import { ExpositionReader, type Wanted } from "@gridsig/exposition";
 import { codeOf, messageOf, UsageError } from "@gridsig/runtime/errors";
-import { type ProviderOptions, ProviderState, type ScrapeOutcome } from "../derive/index.ts";
-import { type Inspection, inspectionOf } from "./inspection.ts";
+import type { ScrapeOutcome } from "../derive/index.ts";
+import { gpuSeries } from "../gpu/index.ts";
+import type { Subject } from "./subject.ts";
 
 const causes: Partial<Record<string, string>> = {
   ENOENT: "there is no such file",
@@ -12,21 +13,18 @@ const causes: Partial<Record<string, string>> = {
 };
 
 /** Replays files as successive scrapes of one endpoint, an interval apart. `-` is standard input. */
-export async function inspectFiles(paths: readonly string[], options: ProviderOptions): Promise<Inspection> {
-  let now = 0;
-  let skippedLines = 0;
-  const state = new ProviderState(options, { now: () => now });
-  state.setEndpoints(["file"]);
+export async function replayFiles(paths: readonly string[], subject: Subject): Promise<void> {
+  const wanted = new Set([...subject.state.wanted, ...gpuSeries]);
+  subject.setEndpoints(["file"]);
   for (const [index, path] of paths.entries()) {
-    const outcome = await readScrape(path, state.wanted);
-    now = index * options.intervalMs;
-    state.record("file", outcome, now);
-    skippedLines = outcome.ok ? outcome.exposition.skippedLines : 0;
+    const outcome = await readScrape(path, wanted);
+    if (index > 0) subject.nextRound();
+    subject.state.record("file", outcome, subject.now());
+    subject.note("file", outcome);
   }
-  return inspectionOf(state, skippedLines);
 }
 
-async function readScrape(path: string, wanted: Wanted): Promise<ScrapeOutcome> {
+export async function readScrape(path: string, wanted: Wanted): Promise<ScrapeOutcome> {
   const reader = new ExpositionReader(wanted);
   const chunks: AsyncIterable<Buffer> = path === "-" ? process.stdin : createReadStream(path);
   let bytes = 0;

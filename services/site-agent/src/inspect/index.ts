@@ -1,11 +1,17 @@
 import { type Clock, systemClock } from "@gridsig/runtime/clock";
-import { inspectFiles } from "./files.ts";
+import { UsageError } from "@gridsig/runtime/errors";
+import { gpuSeries } from "../gpu/index.ts";
+import { readScrape, replayFiles } from "./files.ts";
 import type { Inspected } from "./inspection.ts";
-import { type InspectFlags, providerOptions, scraperSettings, urlsAmong } from "./request.ts";
+import { gpuSelector, type InspectFlags, providerOptions, scraperSettings, urlsAmong } from "./request.ts";
+import { Subject } from "./subject.ts";
 
 export type { Inspected, Inspection } from "./inspection.ts";
 export type { InspectFlags } from "./request.ts";
 export { formatInspection } from "./text.ts";
+
+/** The HTTP client is slow to load, and files do not need it. */
+const network = (): Promise<typeof import("./urls.ts")> => import("./urls.ts");
 
 /** What an agent would make of a provider's URLs, or of its saved scrapes. */
 export async function inspect(
@@ -13,9 +19,26 @@ export async function inspect(
   flags: InspectFlags,
   clock: Clock = systemClock,
 ): Promise<Inspected> {
-  const options = providerOptions(flags);
+  const subject = new Subject(providerOptions(flags), gpuSelector(flags));
+  const settings = scraperSettings(flags);
   const urls = urlsAmong(sources);
-  if (!urls) return { inspection: await inspectFiles(sources, options), unread: [] };
-  const { inspectUrls } = await import("./urls.ts");
-  return inspectUrls(urls, options, scraperSettings(flags), clock);
+  const exporterUrls = urlsAmong(flags.gpuMetrics ?? []);
+  const exporters = exporterUrls ?? flags.gpuMetrics ?? [];
+  if (!urls && subject.options.engine === "openai") {
+    throw new UsageError(
+      "--engine openai needs a URL: it has no metrics to save, and is asked for its models",
+    );
+  }
+
+  const unread: string[] = [];
+  if (urls) unread.push(...(await (await network()).sampleUrls(urls, subject, settings, clock)));
+  else await replayFiles(sources, subject);
+
+  subject.setExporters(exporters);
+  for (const source of exporters) {
+    if (exporterUrls)
+      unread.push(...(await (await network()).sampleExporter(source, subject, settings, clock)));
+    else subject.note(source, await readScrape(source, gpuSeries));
+  }
+  return { inspection: subject.inspection(), unread };
 }

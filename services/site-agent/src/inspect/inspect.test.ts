@@ -8,6 +8,7 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { engine, pool } from "../derive/testing/timeline.ts";
 import { formatInspection, inspect } from "./index.ts";
 
+const quickly = { interval: "100ms", timeout: "30s" };
 const folder = mkdtempSync(join(tmpdir(), "inspect-"));
 afterAll(() => rmSync(folder, { recursive: true }));
 
@@ -78,6 +79,10 @@ test.each([
   [["absent.prom"], { interval: "5" }, /--interval is "5"/],
   [["absent.prom"], { maxRunning: "0" }, /--max-running is "0"/],
   [["absent.prom"], { engine: "vlm" }, /--engine is "vlm"/],
+  [["absent.prom"], { engine: "custom" }, /needs --signal-name/],
+  [["absent.prom"], { engine: "openai" }, /needs a URL/],
+  [["absent.prom"], { signalName: ["runing=x"] }, /the signal in --signal-name is "runing"/],
+  [["absent.prom"], { gpus: ["0,1"] }, /write LABEL=VALUES/],
 ])("%j with %j is bad usage", async (sources, flags, message) => {
   const error = await inspect(sources, flags).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(UsageError);
@@ -94,4 +99,71 @@ test("the plain form names each signal's series, and keeps an engine's text iner
   expect(text).toMatch(/grid_provider_running_requests +3 +vllm:num_requests_running\n/);
   expect(text).toMatch(/grid_provider_waiting_requests +the scrape has no vllm:num_requests_waiting\n/);
   expect(formatInspection((await inspect([served], {})).inspection)).toContain("Model m\\u202e\n");
+});
+
+const node = [0, 1]
+  .map((n) => `DCGM_FI_DEV_GPU_UTIL{gpu="${n}",UUID="GPU-${n}"} ${20 + n * 40}`)
+  .concat('DCGM_FI_DEV_FB_USED{gpu="1",UUID="GPU-1"} 2048')
+  .join("\n");
+
+test("GPUs are read with or without an engine beside them", async () => {
+  const alone = (await inspect([saved("node", node)], { gpus: ["gpu=1"] })).inspection;
+  expect(alone.gpus).toEqual([{ id: "GPU-1", utilizationRatio: 0.6, memoryUsedBytes: 2 ** 31 }]);
+  expect(formatInspection(alone)).toMatch(/only GPUs.*GPU-1 +60% +2 GiB +-\n/s);
+  const beside = (await inspect([saved("both", `${engine(1)}\n${node}`)], {})).inspection;
+  expect(beside).toMatchObject({ ready: true, signals: { grid_provider_gpu_utilization_ratio: 0.4 } });
+});
+
+test("a GPU exporter gets no token, and its failure leaves the provider ready", async () => {
+  const seen = [];
+  const metrics = await serve((_, response) => response.end(engine(1)));
+  const exporter = await serve((request, response) => {
+    seen.push(request.headers.authorization);
+    response.writeHead(request.url === "/metrics" ? 200 : 500).end(node);
+  });
+  const { inspection, unread } = await inspect([metrics], {
+    ...quickly,
+    tokenFile: saved("token", "t0ken"),
+    gpuMetrics: [exporter, `${exporter}/broken`],
+  });
+  expect([inspection.ready, inspection.gpus.length, seen]).toEqual([true, 2, [undefined, undefined]]);
+  expect(unread).toEqual([expect.stringMatching(/\/broken: .*500/)]);
+});
+
+test("a URL is asked for what its metrics leave out", async () => {
+  const routes = {
+    "/metrics": "llamacpp:requests_processing 2\nllamacpp:requests_deferred 4\n",
+    "/props": '{"total_slots":2}',
+    "/v1/models": '{"data":[{"id":"tiny"}]}',
+  };
+  const address = await serve((request, response) => response.end(routes[request.url]));
+  expect((await inspect([address], quickly)).inspection).toMatchObject({
+    signals: { grid_provider_saturation_ratio: 3 },
+    models: [{ name: "tiny" }],
+  });
+  expect((await inspect([address], { ...quickly, engine: "openai" })).inspection).toMatchObject({
+    engine: "openai",
+    ready: true,
+    models: [{ name: "tiny" }],
+  });
+});
+
+test("signal names make the engine custom", async () => {
+  const signalName = ["running=jobs_active", "waiting=jobs_queued"];
+  const { inspection } = await inspect([saved("jobs", "jobs_active 2\njobs_queued 3")], { signalName });
+  expect(inspection).toMatchObject({ engine: "custom", signals: { grid_provider_in_flight_requests: 5 } });
+});
+
+test("the plain form wraps to the terminal", async () => {
+  const { inspection } = await inspect([saved("wide", engine(1))], {});
+  const widest = (text) => Math.max(...text.split("\n").map((line) => line.length));
+  expect(widest(formatInspection(inspection))).toBeGreaterThan(100);
+  expect(widest(formatInspection(inspection, { width: 100 }))).toBeLessThanOrEqual(100);
+});
+
+test("a window that is too thin suggests --since-start", async () => {
+  const file = saved("thin", engine(1, "vllm:time_to_first_token_seconds_count 500"));
+  const { inspection } = await inspect([file], {});
+  expect(formatInspection(inspection)).toContain("--since-start");
+  expect(formatInspection(inspection, { sinceStart: true })).not.toContain("--since-start");
 });

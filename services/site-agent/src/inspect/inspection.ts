@@ -1,12 +1,6 @@
-import {
-  type Engine,
-  type Model,
-  type ProviderSignals,
-  type ReadinessReason,
-  type Status,
-  statusOf,
-} from "@gridsig/contract";
-import type { Explanation, ProviderState } from "../derive/index.ts";
+import type { Engine, Model, ProviderSignals, ReadinessReason, Status } from "@gridsig/contract";
+import type { Explanation } from "../derive/index.ts";
+import type { GpuDevice } from "../gpu/index.ts";
 
 /** What `gridsig inspect --json` prints. */
 export interface Inspection extends Explanation {
@@ -15,24 +9,9 @@ export interface Inspection extends Explanation {
   readonly condition: { readonly status: Status; readonly reason: ReadinessReason; readonly message: string };
   readonly signals: ProviderSignals;
   readonly models: readonly Model[];
-  readonly gpus: readonly never[];
+  readonly gpus: readonly GpuDevice[];
   /** In the last scrape. */
   readonly skippedLines: number;
-}
-
-export function inspectionOf(state: ProviderState, skippedLines: number): Inspection {
-  const { engine, reason, message, signals, models } = state.report();
-  const status = statusOf(signals.grid_provider_ready);
-  return {
-    engine: engine ?? null,
-    ready: status === "Unknown" ? null : status === "True",
-    condition: { status, reason, message },
-    signals,
-    models,
-    gpus: [],
-    ...state.explain(),
-    skippedLines,
-  };
 }
 
 export interface Inspected {

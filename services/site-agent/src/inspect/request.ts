@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { limits, quote } from "@gridsig/contract";
+import { keysOf, limits, quote } from "@gridsig/contract";
 import { field, redact, UsageError } from "@gridsig/runtime";
 import type { z } from "zod";
 import type { ProviderOptions } from "../derive/index.ts";
+import type { GpuSelector } from "../gpu/index.ts";
 import type { ScraperSettings } from "../scrape/scraper.ts";
-import { engineChoices, metricsUrl } from "../settings/provider.ts";
+import { engineChoices, metricsUrl, signalNamesSchema } from "../settings/provider.ts";
 
 /** As typed on the command line. */
 export interface InspectFlags {
@@ -13,6 +14,9 @@ export interface InspectFlags {
   readonly maxRunning?: string;
   readonly interval?: string;
   readonly sinceStart?: boolean;
+  readonly signalName?: readonly string[];
+  readonly gpus?: readonly string[];
+  readonly gpuMetrics?: readonly string[];
   readonly timeout?: string;
   readonly tokenFile?: string;
   readonly caFile?: string;
@@ -32,13 +36,47 @@ function optional<Value>(flag: string, rule: z.ZodType<Value>, text: string | un
 
 export function providerOptions(flags: InspectFlags): ProviderOptions {
   const interval = field.duration(limits.minIntervalMs, limits.maxIntervalMs);
+  const names = flags.signalName && signalNames(flags.signalName);
+  const engine = parse("--engine", field.oneOf(engineChoices), flags.engine ?? (names ? "custom" : "auto"));
+  if (names && engine !== "custom") throw new UsageError("--signal-name goes only with --engine custom");
+  if (!names && engine === "custom") {
+    throw new UsageError("--engine custom needs --signal-name, such as --signal-name running=my_active_jobs");
+  }
   return {
-    engine: parse("--engine", field.oneOf(engineChoices), flags.engine ?? "auto"),
+    engine,
+    signalNames: names,
     pool: optional("--pool", field.text, flags.pool),
     maxRunning: optional("--max-running", field.integer(1, 1_000_000), flags.maxRunning),
     intervalMs: parse("--interval", interval, flags.interval ?? "1s"),
     sinceStart: flags.sinceStart,
   };
+}
+
+function signalNames(pairs: readonly string[]): ProviderOptions["signalNames"] {
+  const rules = signalNamesSchema.shape;
+  const names: z.output<typeof signalNamesSchema> = {};
+  for (const pair of pairs) {
+    const [key, series] = split("--signal-name", pair, "SIGNAL=SERIES, such as running=my_active_jobs");
+    const signal = parse("the signal in --signal-name", field.oneOf(keysOf(rules)), key);
+    if (names[signal]) throw new UsageError(`--signal-name names ${signal} twice`);
+    names[signal] = parse("the series in --signal-name", rules[signal], series);
+  }
+  return names;
+}
+
+export function gpuSelector(flags: InspectFlags): GpuSelector {
+  const selector = new Map<string, string[]>();
+  for (const pair of flags.gpus ?? []) {
+    const [label, values] = split("--gpus", pair, "LABEL=VALUES, such as gpu=0,1 or pod=chat-*");
+    selector.set(label, [...(selector.get(label) ?? []), ...values.split(",").map((value) => value.trim())]);
+  }
+  return Object.fromEntries(selector);
+}
+
+function split(flag: string, pair: string, form: string): [key: string, value: string] {
+  const [, key, value = ""] = /^(\w+)=(.*)$/.exec(pair) ?? [];
+  if (key === undefined) throw new UsageError(`${flag} is ${quote(pair)}: write ${form}`);
+  return [key, value];
 }
 
 export function scraperSettings(flags: InspectFlags): ScraperSettings {

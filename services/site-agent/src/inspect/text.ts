@@ -1,49 +1,74 @@
 import { keysOf, printable, readinessReasons } from "@gridsig/contract";
+import { windowMs } from "../derive/window.ts";
+import { bytes, figure, percent } from "./figure.ts";
 import type { Inspection } from "./inspection.ts";
+import { type Row, table } from "./table.ts";
 
-type Row = readonly string[];
+export interface TextOptions {
+  /** Of the terminal. Without one, nothing wraps. */
+  readonly width?: number | undefined;
+  readonly sinceStart?: boolean | undefined;
+}
 
-/** An inspection for a terminal. */
-export function formatInspection(inspection: Inspection): string {
-  const { engine, condition, signals, sources, models, missing, skippedLines } = inspection;
-  const summary: Row[] = [
-    ["Engine", engine ?? "none found"],
+/** An inspection for a person to read. */
+export function formatInspection(inspection: Inspection, options: TextOptions = {}): string {
+  const { width = Number.POSITIVE_INFINITY, sinceStart } = options;
+  const section = (title: string, rows: readonly Row[]): string[] =>
+    rows.length === 0 ? [] : [`${printable(title)}\n${table(rows, "  ", width)}`];
+  const sections = [
+    table(summaryRows(inspection), "", width),
+    ...section("Signals", signalRows(inspection)),
+    ...inspection.models.flatMap(({ name, signals }) =>
+      section(
+        `Model ${name}`,
+        keysOf(signals).map((counter) => [counter, figure(counter, signals[counter])]),
+      ),
+    ),
+    ...section("GPUs", gpuRows(inspection)),
+    ...section("Missing", missingRows(inspection)),
+  ];
+  if (!sinceStart && inspection.missing.some(({ why }) => why.includes(`in the last ${windowMs / 1000} s`))) {
+    const tip =
+      "Only what happened between the scrapes counts. Add --since-start for the engine's whole life.";
+    sections.push(table([["Tip", tip]], "", width));
+  }
+  return `${sections.join("\n\n")}\n`;
+}
+
+function summaryRows({ engine, condition, models, gpus, skippedLines }: Inspection): Row[] {
+  const gpusAlone = engine === null && gpus.length > 0;
+  const rows: Row[] = [
+    ["Engine", engine ?? (gpusAlone ? "none found, only GPUs" : "none found")],
     ["Status", `${condition.reason}: ${condition.message}`],
   ];
-  if (condition.status === "False") summary.push(["Fix", readinessReasons[condition.reason].fix]);
-  if (skippedLines > 0) summary.push(["Skipped", `${skippedLines} of the last scrape's lines`]);
+  if (gpusAlone) {
+    rows.push(["Fix", "Give this exporter as a provider's gpuMetrics, beside its engine's metrics."]);
+  } else if (condition.status === "False" && condition.reason !== "NoLivenessCheck") {
+    // The usual fix for NoLivenessCheck is to run this command; here its message has the remedy.
+    rows.push(["Fix", readinessReasons[condition.reason].fix]);
+  }
+  if (models.length > 0) rows.push(["Models", models.map(({ name }) => name).join(", ")]);
+  if (skippedLines > 0)
+    rows.push(["Skipped", `${skippedLines} of the last scrape's lines, which did not parse`]);
+  return rows;
+}
 
-  const signalRows = keysOf(signals).map((name) => [
-    name,
-    figure(signals[name]),
-    sources[name]?.join(", ") ?? "",
+function signalRows({ signals, sources }: Inspection): Row[] {
+  return keysOf(signals).map((name) => [name, figure(name, signals[name]), sources[name]?.join(", ") ?? ""]);
+}
+
+function gpuRows({ gpus }: Inspection): Row[] {
+  const rows = gpus.map(({ id, utilizationRatio, memoryUsedBytes, memoryTotalBytes }) => [
+    id,
+    percent(utilizationRatio),
+    bytes(memoryUsedBytes),
+    bytes(memoryTotalBytes),
   ]);
-  const sections = [
-    table(summary, ""),
-    section("Signals", signalRows),
-    ...models.map(({ name, signals: counters }) => {
-      const rows = keysOf(counters).map((counter) => [counter, figure(counters[counter])]);
-      return section(`Model ${printable(name)}`, rows);
-    }),
-    // With no reading at all, the status has already said why for every signal.
-    section(
-      "Missing",
-      missing.flatMap(({ signal, why }) => (why === condition.message ? [] : [[signal, why]])),
-    ),
-  ];
-  return `${sections.filter(Boolean).join("\n\n")}\n`;
+  return rows.length === 0 ? [] : [["Device", "Utilization", "Memory used", "Memory total"], ...rows];
 }
 
-function figure(value = Number.NaN): string {
-  return String(Number.isInteger(value) ? value : Number(value.toPrecision(value < 1000 ? 4 : 10)));
-}
-
-function section(title: string, rows: readonly Row[]): string {
-  return rows.length === 0 ? "" : `${title}\n${table(rows, "  ")}`;
-}
-
-function table(rows: readonly Row[], indent: string): string {
-  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  const line = (row: Row): string => row.map((cell, column) => cell.padEnd(width(column))).join("  ");
-  return rows.map((row) => indent + printable(line(row).trimEnd())).join("\n");
+function missingRows({ missing, condition }: Inspection): Row[] {
+  // With no reading at all, the status has already said why.
+  const shown = missing.filter(({ why }) => why !== condition.message);
+  return shown.map(({ signal, why }, index) => [signal, why === shown[index - 1]?.why ? "(as above)" : why]);
 }

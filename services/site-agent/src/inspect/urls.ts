@@ -1,41 +1,63 @@
 import { type Clock, sleep } from "@gridsig/runtime/clock";
-import { type ProviderOptions, ProviderState } from "../derive/index.ts";
+import { gpuSeries } from "../gpu/index.ts";
+import { EndpointSampler } from "../sample/endpoint-sampler.ts";
 import { Scraper, type ScraperSettings } from "../scrape/scraper.ts";
-import { type Inspected, inspectionOf } from "./inspection.ts";
+import type { Subject } from "./subject.ts";
 
-/** Scrapes the replicas of one provider twice, an interval apart. */
-export async function inspectUrls(
+/** Samples the replicas of one provider twice, an interval apart. Returns a message for each that never answered. */
+export async function sampleUrls(
   urls: readonly string[],
-  options: ProviderOptions,
+  subject: Subject,
   settings: ScraperSettings,
   clock: Clock,
-): Promise<Inspected> {
-  // Readings are judged as of each round, so that waiting for a slow replica does not age the others.
-  let now = 0;
-  const state = new ProviderState(options, { now: () => now });
-  state.setEndpoints(urls);
+): Promise<string[]> {
+  const { state, options } = subject;
   const scraper = new Scraper(settings, clock);
   const answered = new Set<string>();
   const failures = new Map<string, string>();
+  subject.setEndpoints(urls);
 
-  const scrape = async (url: string): Promise<number> => {
-    const outcome = await scraper.scrape(url, state.wanted);
-    state.record(url, outcome, now);
-    if (outcome.ok) answered.add(url);
-    else failures.set(url, outcome.message);
-    return outcome.ok ? outcome.exposition.skippedLines : 0;
-  };
+  const replicas = urls.map((url) => {
+    const sampler = new EndpointSampler(url, { engine: options.engine, scraper, state, clock: subject });
+    return async (): Promise<void> => {
+      const sample = await sampler.sample();
+      if (!sample) return;
+      subject.note(url, sample.outcome);
+      if (sample.outcome.ok) {
+        answered.add(url);
+        await sampler.learnFacts();
+      } else {
+        failures.set(url, cannotScrape(url, sample.outcome.message));
+      }
+    };
+  });
+  const round = (): Promise<unknown> => Promise.all(replicas.map((sample) => sample()));
 
   try {
-    await Promise.all([...urls.map(scrape), sleep(clock, options.intervalMs)]);
-    now += options.intervalMs;
-    const skippedLines = (await Promise.all(urls.map(scrape))).reduce((a, b) => a + b, 0);
-    const unread = urls
-      .filter((url) => !answered.has(url))
-      // A query string may hold a key.
-      .map((url) => `cannot scrape ${url.split("?")[0]}: ${failures.get(url)}`);
-    return { inspection: inspectionOf(state, skippedLines), unread };
+    await Promise.all([round(), sleep(clock, options.intervalMs)]);
+    subject.nextRound();
+    await round();
+    return urls.flatMap((url) => (answered.has(url) ? [] : (failures.get(url) ?? [])));
   } finally {
     await scraper.close();
   }
+}
+
+/** Scrapes a GPU exporter once, without the provider's token or TLS settings. Returns a message if it fails. */
+export async function sampleExporter(
+  url: string,
+  subject: Subject,
+  { timeoutMs }: ScraperSettings,
+  clock: Clock,
+): Promise<string[]> {
+  const scraper = new Scraper({ timeoutMs }, clock);
+  const outcome = await scraper.scrape(url, gpuSeries);
+  await scraper.close();
+  subject.note(url, outcome);
+  return outcome.ok ? [] : [cannotScrape(url, outcome.message)];
+}
+
+function cannotScrape(url: string, cause: string): string {
+  // A query string may hold a key.
+  return `cannot scrape ${url.split("?")[0]}: ${cause}`;
 }
