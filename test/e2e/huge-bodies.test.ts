@@ -15,7 +15,7 @@ import {
 const running = (count) => vllmText({ model: "m", running: count, waiting: 0, kv: 0 });
 const encoders = { identity: (body) => body, gzip: (body) => gzipSync(body, { level: 1 }) };
 
-/** An agent whose heap could not hold a huge body's samples, with a huge provider and an ordinary one. */
+/** An agent that dies past 64 MiB of heap, with a huge provider and an ordinary one. */
 async function startSite(answer) {
   const huge = await serveHttp(answer);
   const neighbour = await serveMetrics(running(1));

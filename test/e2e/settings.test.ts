@@ -52,6 +52,11 @@ test.each([
   ["a file over 1 MiB", agent.padEnd(2 ** 20 + 1, "#"), "a.yaml: the file is over the limit of 1 MiB"],
   ["a duration with no unit", `${agent}interval: 30\n`, "it needs a unit"],
   ["IPv6 with no brackets", agent.replace("127.0.0.1:1", "::1:8000"), 'is "::1:8000"; it must be an http'],
+  [
+    "IPv6 with no quotes",
+    agent.replace("127.0.0.1:1", "[::1]:8000"),
+    "a.yaml:5: this is not valid YAML; put an IPv6 address in quotes",
+  ],
   ["a missing settings file", undefined, "a.yaml: there is no such file"],
 ])("%s gets the same one message from agent and check", async (_name, yaml, message) => {
   const cwd = tempDir(yaml === undefined ? {} : { "a.yaml": yaml });

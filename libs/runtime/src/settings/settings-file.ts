@@ -37,6 +37,9 @@ const syntaxHints: Partial<Record<ErrorCode, string>> = {
 const generalHint =
   'check the indentation, put a space after each ":", and quote a value that holds brackets, braces or ": "';
 
+const bareIpv6 = /[ [,]\[[\da-f:.]{2,45}\]:\d/i;
+const ipv6Hint = 'put an IPv6 address in quotes, as in "[::1]:8000"';
+
 /** What copying from a web page or a chat leaves behind, and an editor may not show. */
 const pastingFaults: readonly (readonly [RegExp, string])[] = [
   [/^```/m, "this line is a Markdown fence; remove it"],
@@ -66,7 +69,11 @@ export function parseSettingsFile(text: string, path: string): SettingsFile {
     if (offset >= 0) fail(problem, offset);
   }
   const [error] = [...document.errors, ...document.warnings.filter(({ code }) => code in syntaxHints)];
-  if (error) fail(`this is not valid YAML; ${syntaxHints[error.code] ?? generalHint}`, error.pos[0]);
+  if (error) {
+    const line = text.split("\n")[lineAt(error.pos[0]) - 1] ?? "";
+    const hint = bareIpv6.test(line) ? ipv6Hint : (syntaxHints[error.code] ?? generalHint);
+    fail(`this is not valid YAML; ${hint}`, error.pos[0]);
+  }
 
   prepare(document, fail);
   const data = toData(document, fail) ?? {};
