@@ -48,7 +48,7 @@ export const sites: readonly DemoSite[] = [
       {
         name: "chat",
         model: "sim-8b",
-        profile: { engine: "vllm", decodeMsPerToken: 25 },
+        profile: { engine: "sglang", decodeMsPerToken: 25 },
         rate: [6, 10],
         outage: { atSeconds: 15, forSeconds: 15 },
       },
