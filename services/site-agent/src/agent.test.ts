@@ -94,10 +94,11 @@ describe("scraping", () => {
     expect((await get("/readyz")).status).toBe(503);
     for (let second = 1; second <= 6; second++) {
       good.running = second;
-      await clock.advanceAsync(second === 1 ? 1000 : 500);
-      await scraped("chat", "success", second + 1);
-      await clock.advanceAsync(500);
-      expect((await providers())[0]?.signals).toMatchObject({ grid_provider_running_requests: second });
+      // The clock then stands still: the report must not wait for endpoints that missed the last one.
+      await clock.advanceAsync(1000);
+      await expect
+        .poll(async () => (await providers())[0]?.signals.grid_provider_running_requests)
+        .toBe(second);
     }
     expect((await providers())[1]?.condition.reason).toBe("ScrapeTimedOut");
     await expect.poll(() => hung.requests).toHaveLength(2);

@@ -82,18 +82,18 @@ export class Provider {
   }
 
   /** Starts what is not still under way, and resolves when the engine's endpoints have answered. */
-  sampleEngine(): Promise<void> {
-    return this.#guarded(this.#replicas.sample());
+  sampleEngine(patienceMs = Number.POSITIVE_INFINITY): Promise<void> {
+    return this.#replicas.sample(patienceMs).catch(this.#logError);
   }
 
   /** The same for GPU exporters and quality, which nobody's readiness or load should wait for. */
-  sampleExtras(): Promise<void> {
+  async sampleExtras(): Promise<void> {
     const subject = {
       ready: this.#last?.signals.grid_provider_ready === 1,
       baseUrl: this.#settings.baseUrl,
       models: this.#last?.models.map(({ name }) => name) ?? [],
     };
-    return this.#guarded(Promise.all([this.gpus.sample(), this.#quality?.sample(subject)]));
+    await Promise.all([this.gpus.sample(), this.#quality?.sample(subject)]).catch(this.#logError);
   }
 
   report(): SnapshotProvider {
@@ -134,9 +134,7 @@ export class Provider {
   }
 
   /** Whatever one provider's answer provokes, the others carry on. */
-  async #guarded(work: Promise<unknown>): Promise<void> {
-    await work.catch((err: unknown) => this.#log.error({ err }, "a scrape could not be read"));
-  }
+  readonly #logError = (err: unknown): void => this.#log.error({ err }, "a scrape could not be read");
 
   #newReplicas(): Replicas {
     return new Replicas({
@@ -144,6 +142,7 @@ export class Provider {
       state: this.#state,
       clock: this.#clock,
       log: this.#log,
+      onError: this.#logError,
       onList: (urls) => this.gpus.follow(urls),
       onSample: (url, sample) => this.#count(url, sample),
     });

@@ -173,7 +173,7 @@ test("llama.cpp's slots and model are asked for once, and again after an outage,
 test("a server with no metrics is ready by its list of models, with its load unknown", async () => {
   const ollama = await server({ "/v1/models": { data: [{ id: "llama3:8b" }] } });
   const { signals, models } = await (
-    await exporter(`${ollama.url}/v1,engine=openai,quality.predicted=0.9`)
+    await exporter(`${ollama.host}/v1,engine=openai,quality.predicted=0.9`)
   ).read();
   expect(models.map(({ name }) => name)).toEqual(["llama3:8b"]);
   expect(signals).toEqual({

@@ -60,7 +60,7 @@ export class Site {
   /** Resolves when the engines have answered. GPU and quality figures that come later go with the next round. */
   async scrape(): Promise<void> {
     for (const provider of this.#providers) void provider.sampleExtras();
-    await Promise.all(this.#providers.map((provider) => provider.sampleEngine()));
+    await Promise.all(this.#providers.map((provider) => provider.sampleEngine(this.#intervalMs / 2)));
   }
 
   /** For a reader, whose next round may be a minute away. */

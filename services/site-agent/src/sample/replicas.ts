@@ -12,6 +12,7 @@ export interface ReplicasOptions {
   readonly state: ProviderState;
   readonly clock: Clock;
   readonly log: Logger;
+  readonly onError: (error: unknown) => void;
   readonly onList: (urls: readonly string[]) => void;
   readonly onSample: (url: string, sample: Sample) => void;
 }
@@ -20,6 +21,8 @@ interface Replica {
   readonly sampler: EndpointSampler;
   readonly sample: () => Promise<void>;
   readonly learnFacts: () => Promise<void>;
+  /** How long its scrape under way has taken so far, or its last one took if that is more. */
+  readonly slownessMs: () => number;
 }
 
 /** Stands for the replicas until their source has been read, so that its failure is the provider's. */
@@ -67,18 +70,27 @@ export class Replicas {
         state,
         clock,
       });
-      const sample = singleFlight(async () => {
-        const taken = await sampler.sample();
-        if (taken) onSample(url, taken);
-      });
-      this.#replicas.set(url, { sampler, sample, learnFacts: singleFlight(() => sampler.learnFacts()) });
+      this.#replicas.set(
+        url,
+        replicaOf(sampler, clock, (sample) => onSample(url, sample)),
+      );
     }
     state.setEndpoints(urls);
     onList(urls);
   }
 
-  /** The known replicas do not wait for discovery, and those that it finds are sampled at once. */
-  async sample(): Promise<void> {
+  /**
+   * The known replicas do not wait for discovery, and those that it finds are sampled at once. One that last
+   * took over `patienceMs` is not waited for: it would miss the snapshot again, and only make it late.
+   */
+  async sample(patienceMs: number): Promise<void> {
+    const sampleAll = (replicas: readonly Replica[]): Promise<unknown> =>
+      Promise.all(
+        replicas.map(({ sample, learnFacts, slownessMs }) => {
+          const done = sample().then(learnFacts).catch(this.#options.onError);
+          return slownessMs() > patienceMs ? undefined : done;
+        }),
+      );
     const known = new Set(this.#replicas.values());
     const found = async (): Promise<void> => {
       await this.#discover?.();
@@ -106,8 +118,22 @@ export class Replicas {
   }
 }
 
-async function sampleAll(replicas: readonly Replica[]): Promise<void> {
-  await Promise.all(replicas.map(({ sample, learnFacts }) => sample().then(learnFacts)));
+function replicaOf(sampler: EndpointSampler, clock: Clock, onSample: (sample: Sample) => void): Replica {
+  let startedAt: number | undefined;
+  let lastMs = 0;
+  const sample = singleFlight(async () => {
+    startedAt = clock.now();
+    const taken = await sampler.sample();
+    lastMs = clock.now() - startedAt;
+    startedAt = undefined;
+    if (taken) onSample(taken);
+  });
+  return {
+    sampler,
+    sample,
+    learnFacts: singleFlight(() => sampler.learnFacts()),
+    slownessMs: () => Math.max(lastMs, startedAt === undefined ? 0 : clock.now() - startedAt),
+  };
 }
 
 function scraperSettings({ timeoutMs, tokenFile, tls, discover }: ProviderSettings): ScraperSettings {

@@ -8,7 +8,7 @@ export type EngineChoice = (typeof engineChoices)[number];
 
 export const metricsUrl = field.scalar(
   "URL",
-  "an http or https URL, or HOST:PORT, such as localhost:8000",
+  'an http or https URL, or HOST:PORT, such as localhost:8000 or "[::1]:8000"',
   (text, refuse) => {
     const url = parseUrl(text, "http");
     if (!url || !/^https?:$/.test(url.protocol) || url.port === "0") return undefined;
