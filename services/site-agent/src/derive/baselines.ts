@@ -45,6 +45,8 @@ export class Baselines {
     for (const series of cumulative) {
       for (const [family, names] of familiesOf(series)) {
         if (!names.some((name) => samples.has(name))) continue;
+        // Two series may share a name, and a second step would find no increase.
+        if (names.some((name) => increases.has(name))) continue;
         const baselines = this.#families.get(family) ?? new Map<string, Baseline>();
         this.#families.set(family, baselines);
         for (const name of names) increases.set(name, []);
