@@ -82,7 +82,7 @@ export class Provider {
   }
 
   /** Starts what is not still under way, and resolves when the engine's endpoints have answered. */
-  sampleEngine(patienceMs = Number.POSITIVE_INFINITY): Promise<void> {
+  sampleEngine(patienceMs?: number): Promise<void> {
     return this.#replicas.sample(patienceMs).catch(this.#logError);
   }
 

@@ -88,6 +88,12 @@ export class ProviderState {
     return factsWanted(this.#endpoints.get(endpointId), this.#options);
   }
 
+  /** The requests that an endpoint ran at its latest answer. Behind an endpoint picker, the mean of its pool. */
+  batchSize(endpointId: string): number | undefined {
+    const { running, endpoints = 0 } = this.#endpoints.get(endpointId)?.reading ?? {};
+    return running === undefined || endpoints === 0 ? undefined : running / endpoints;
+  }
+
   /** A fact that is left out keeps its last value. */
   setFacts(endpointId: string, { models, maxRunning }: EndpointFacts): void {
     const endpoint = this.#endpoints.get(endpointId);

@@ -21,12 +21,14 @@ interface Replica {
   readonly sampler: EndpointSampler;
   readonly sample: () => Promise<void>;
   readonly learnFacts: () => Promise<void>;
-  /** How long its scrape under way has taken so far, or its last one took if that is more. */
-  readonly slownessMs: () => number;
+  /** False if its last body was huge, or if its last scrape or the one under way took over `patienceMs`. */
+  readonly isPrompt: (patienceMs: number) => boolean;
 }
 
 /** Stands for the replicas until their source has been read, so that its failure is the provider's. */
 const undiscovered = "undiscovered";
+/** Some megabytes of text: fifty times what a busy vLLM writes. */
+const hugeLines = 30_000;
 
 /** The endpoints of one provider, listed or discovered. Each is sampled on its own, and never twice at once. */
 export class Replicas {
@@ -80,15 +82,15 @@ export class Replicas {
   }
 
   /**
-   * The known replicas do not wait for discovery, and those that it finds are sampled at once. One that last
-   * took over `patienceMs` is not waited for: it would miss the snapshot again, and only make it late.
+   * The known replicas do not wait for discovery, and those that it finds are sampled at once. Given a
+   * `patienceMs`, only the prompt ones are waited for: the rest would make the whole site's snapshot late.
    */
-  async sample(patienceMs: number): Promise<void> {
+  async sample(patienceMs?: number): Promise<void> {
     const sampleAll = (replicas: readonly Replica[]): Promise<unknown> =>
       Promise.all(
-        replicas.map(({ sample, learnFacts, slownessMs }) => {
+        replicas.map(({ sample, learnFacts, isPrompt }) => {
           const done = sample().then(learnFacts).catch(this.#options.onError);
-          return slownessMs() > patienceMs ? undefined : done;
+          return patienceMs === undefined || isPrompt(patienceMs) ? done : undefined;
         }),
       );
     const known = new Set(this.#replicas.values());
@@ -121,18 +123,21 @@ export class Replicas {
 function replicaOf(sampler: EndpointSampler, clock: Clock, onSample: (sample: Sample) => void): Replica {
   let startedAt: number | undefined;
   let lastMs = 0;
+  let huge = false;
   const sample = singleFlight(async () => {
     startedAt = clock.now();
     const taken = await sampler.sample();
     lastMs = clock.now() - startedAt;
     startedAt = undefined;
+    huge = taken?.outcome.ok === true && taken.outcome.exposition.sampleLines > hugeLines;
     if (taken) onSample(taken);
   });
   return {
     sampler,
     sample,
     learnFacts: singleFlight(() => sampler.learnFacts()),
-    slownessMs: () => Math.max(lastMs, startedAt === undefined ? 0 : clock.now() - startedAt),
+    isPrompt: (patienceMs) =>
+      !huge && Math.max(lastMs, startedAt === undefined ? 0 : clock.now() - startedAt) <= patienceMs,
   };
 }
 
