@@ -7,6 +7,7 @@ export * from "./limits.ts";
 export * from "./names.ts";
 export * from "./own-metrics.ts";
 export * from "./readiness.ts";
+export * from "./receipt.ts";
 export * from "./refusal-reasons.ts";
 export * from "./snapshot.ts";
 export * from "./subjects.ts";

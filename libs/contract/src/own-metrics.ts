@@ -126,6 +126,12 @@ export const ownMetrics = {
     labels: ["model"],
     help: "Ready providers that serve the model.",
   },
+  grid_certificate_expiry_timestamp_seconds: {
+    on: "hub",
+    type: "gauge",
+    labels: ["certificate"],
+    help: "When a certificate that the hub serves or issues from expires.",
+  },
 } satisfies Record<string, OwnMetricSpec>;
 
 export type OwnMetricName = keyof typeof ownMetrics;
