@@ -22,6 +22,7 @@ export function agentCommand(): Command {
     .addOption(configOption())
     .addOption(siteOption())
     .addOption(natsOption())
+    .option("--join <file>", "a join file from `gridsig sites add`: the site's name, broker and key")
     .addOption(providerOption())
     .addOption(intervalOption())
     .addOption(listenOption("127.0.0.1:8471"))
@@ -30,6 +31,7 @@ export function agentCommand(): Command {
       "after",
       examples(
         "gridsig agent --site eu-west --nats nats://127.0.0.1:4222 --provider chat=localhost:8000,maxRunning=32",
+        "gridsig agent --join eu-west.join --provider chat=localhost:8000",
         "gridsig agent --config agent.yaml",
       ),
     )

@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import { EventEmitter } from "node:events";
-import type { NatsConnection, Subscription } from "@nats-io/transport-node";
+import { type NatsConnection, PermissionViolationError, type Subscription } from "@nats-io/transport-node";
 import { type Cancel, type Clock, sleep } from "../clock.ts";
 import { messageOf } from "../errors.ts";
 import type { Logger } from "../logger.ts";
@@ -18,6 +18,11 @@ export interface BrokerLinkOptions {
 /** A handler never sees a reply subject or headers: a sender controls both, and neither is to be acted on. */
 export type MessageHandler = (subject: string, payload: Uint8Array) => void;
 
+export interface Denial {
+  readonly operation: "publish" | "subscription";
+  readonly subject: string;
+}
+
 interface Interest {
   readonly subject: string;
   readonly handler: MessageHandler;
@@ -30,7 +35,7 @@ const redialMs = { least: 250, most: 1000 };
  * A connection to the broker that comes back by itself. Subscriptions outlive it; messages do not, since
  * nothing is queued while it is down. `connect` fires after each connection, with the subscriptions in place.
  */
-export class BrokerLink extends EventEmitter<{ connect: []; disconnect: [] }> {
+export class BrokerLink extends EventEmitter<{ connect: []; disconnect: []; denied: [Denial] }> {
   readonly #options: BrokerLinkOptions;
   readonly #interests = new Set<Interest>();
   readonly #stopping = new AbortController();
@@ -114,6 +119,7 @@ export class BrokerLink extends EventEmitter<{ connect: []; disconnect: [] }> {
     const { log } = this.#options;
     if (this.#stopping.signal.aborted) return connection.close();
     this.#connection = connection;
+    void this.#watch(connection);
     for (const interest of this.#interests) this.#attach(interest);
     log.info({ server }, "connected to the broker");
     this.emit("connect");
@@ -121,6 +127,15 @@ export class BrokerLink extends EventEmitter<{ connect: []; disconnect: [] }> {
     this.#connection = undefined;
     if (!this.#stopping.signal.aborted) log.warn({ server, cause: error?.message }, "lost the broker");
     this.emit("disconnect");
+  }
+
+  /** A forbidden publish succeeds, and so does its flush: the refusal shows only here. */
+  async #watch(connection: NatsConnection): Promise<void> {
+    for await (const status of connection.status()) {
+      if (status.type !== "error" || !(status.error instanceof PermissionViolationError)) continue;
+      const { operation, subject } = status.error;
+      this.emit("denied", { operation, subject });
+    }
   }
 
   #attach(interest: Interest): void {

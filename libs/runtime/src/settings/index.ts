@@ -3,6 +3,7 @@ export { durationRule, formatDuration, parseDuration } from "./duration.ts";
 export * as field from "./fields.ts";
 export { loadSettings, type SettingsFlags, type SettingsSpec } from "./load.ts";
 export { redact } from "./messages.ts";
+export { loginMethods, type NatsSettings, natsSchema, natsUrl } from "./nats.ts";
 export {
   type Environment,
   flagName,
@@ -14,8 +15,6 @@ export {
 export {
   checkExposure,
   insecureSchema,
-  type NatsSettings,
-  natsSchema,
   type TlsSettings,
   tlsSchema,
 } from "./sections.ts";

@@ -1,20 +1,6 @@
 import type { z } from "zod";
-import { type HostPort, isLoopback, parseUrl } from "./address.ts";
-import { boolean, existingFile, list, scalar, section, text } from "./fields.ts";
-
-const natsUrl = scalar("URL", "a broker's address, such as nats://127.0.0.1:4222", (address, refuse) => {
-  const url = parseUrl(address, "nats");
-  if (url?.protocol !== "nats:" || !url.hostname || url.pathname.length > 1 || url.search) return undefined;
-  if (url.username || url.password) return refuse("it must hold no credentials");
-  return `nats://${url.hostname}:${url.port || 4222}`;
-});
-
-export const natsSchema = section({
-  servers: list(natsUrl, "servers", 32).describe(
-    "The servers of one NATS cluster. The default port is 4222.",
-  ),
-});
-export type NatsSettings = z.output<typeof natsSchema>;
+import { type HostPort, isLoopback } from "./address.ts";
+import { boolean, existingFile, section, text } from "./fields.ts";
 
 export const tlsSchema = section({
   caFile: existingFile.optional().describe("The PEM certificates to trust, in place of the usual ones."),

@@ -11,6 +11,7 @@ import {
   type SettingsFlags,
 } from "@gridsig/runtime";
 import type { z } from "zod";
+import { identify } from "./identity.ts";
 import { providerSchema } from "./provider.ts";
 import { parseProviderFlag } from "./provider-flag.ts";
 
@@ -26,7 +27,14 @@ export {
 
 export const agentSchema = field
   .section({
-    site: field.dnsLabel.describe("The site's name, unique in the grid."),
+    site: field.dnsLabel
+      .optional()
+      .describe("The site's name, unique in the grid. Required, unless `joinFile` gives it."),
+    joinFile: field.existingFile
+      .optional()
+      .describe(
+        "A file from `gridsig sites add`, which gives the site's name, the broker, its CA and the site's key.",
+      ),
     listen: field.hostPort.prefault("127.0.0.1:8471").describe("Where the API and `/metrics` are served."),
     insecure: insecureSchema,
     interval: field
@@ -51,10 +59,15 @@ export const agentSchema = field
       .describe(`The site's providers, up to ${limits.providersPerSite}.`),
   })
   .superRefine(checkExposure)
-  .transform(({ interval, ...rest }) => ({ ...rest, intervalMs: interval }));
+  .transform(({ interval, ...rest }, context) => ({
+    ...rest,
+    ...identify(rest, context),
+    intervalMs: interval,
+  }));
 
 export const agentOverrides = {
   site: { setting: ["site"] },
+  join: { setting: ["joinFile"] },
   listen: { setting: ["listen"] },
   insecure: { setting: ["insecure"] },
   interval: { setting: ["interval"] },
