@@ -1,3 +1,4 @@
+import { createServer, type Server } from "node:http";
 import { clip, quote } from "@gridsig/contract";
 import {
   type FastifyBaseLogger,
@@ -13,9 +14,12 @@ import {
   validatorCompiler,
   type ZodTypeProvider,
 } from "fastify-type-provider-zod";
+import { type Cancel, type Clock, systemClock } from "../clock.ts";
 import { codeOf, messageOf, UsageError } from "../errors.ts";
 import type { Logger } from "../logger.ts";
-import { formatHostPort, type HostPort } from "../settings/index.ts";
+import { formatHostPort, type HostPort, type HttpSettings } from "../settings/index.ts";
+import { Access } from "./access.ts";
+import { Connections } from "./connections.ts";
 import { sendProblem } from "./problem.ts";
 
 export type HttpServer = FastifyInstance<
@@ -26,22 +30,60 @@ export type HttpServer = FastifyInstance<
   ZodTypeProvider
 >;
 
-const maxConnections = 4096;
-const requestTimeoutMs = 10_000;
+export interface HttpServerOptions {
+  readonly log: Logger;
+  readonly clock?: Clock | undefined;
+  readonly http?: HttpSettings | undefined;
+}
 
-export function createHttpServer({ log }: { log: Logger }): HttpServer {
+const maxConnections = 4096;
+const silenceMs = 75_000;
+const serverOptions = {
+  handshakeTimeout: 10_000,
+  headersTimeout: 10_000,
+  requestTimeout: 10_000,
+  // Over the minute for which proxies keep an idle connection, so that they are the ones to close it.
+  keepAliveTimeout: 72_000,
+  connectionsCheckingInterval: 1000,
+};
+
+/** Throws a `UsageError` if a file that `http` names is of no use. */
+export function createHttpServer({ log, clock = systemClock, http }: HttpServerOptions): HttpServer {
+  const access = new Access(http, clock);
+  const connections = new Connections(maxConnections);
   const app = fastify({
     forceCloseConnections: true,
-    requestTimeout: requestTimeoutMs,
-    http: { headersTimeout: requestTimeoutMs, connectionsCheckingInterval: 1000 },
+    serverFactory(handler): Server {
+      const server: Server = access.tls?.createServer(serverOptions) ?? createServer(serverOptions);
+      server.timeout = silenceMs;
+      return server.on("request", handler).on("connection", (socket) => connections.accept(socket));
+    },
     frameworkErrors: (error, _request, reply) => sendProblem(reply, 400, clip(error.message, 200)),
   }).withTypeProvider<ZodTypeProvider>();
-  app.server.maxConnections = maxConnections;
+  app.decorate("access", access);
+
+  let renewals: (Cancel | undefined)[] = [];
+  app.addHook("onListen", async () => {
+    // A certificate is verified only at the handshake, so under new authorities every client makes another.
+    renewals = [
+      access.tokens?.follow(clock, log),
+      access.tls?.follow(clock, log, () => connections.closeAll()),
+    ];
+  });
+  app.addHook("preClose", async () => {
+    for (const cancel of renewals) cancel?.();
+    connections.closeAll();
+  });
+
   app.setValidatorCompiler(validatorCompiler);
   // Response schemas describe the API. The bodies are our own and typed, so they are not checked again.
   app.setSerializerCompiler(() => JSON.stringify);
-  app.addHook("onRequest", (_request, reply, done) => {
+  app.addHook("onRequest", (request, reply, done) => {
     reply.headers({ "cache-control": "no-store", "x-content-type-options": "nosniff" });
+    if (!request.routeOptions.config.open) {
+      if (!access.allows(request.raw)) return void access.refuse(request.raw, reply);
+      reply.raw.once("close", connections.hold(request.raw.socket));
+    }
     done();
   });
   app.setNotFoundHandler((request, reply) =>
@@ -83,5 +125,5 @@ export async function listen(app: HttpServer, address: HostPort): Promise<string
   }
   const bound = app.server.address();
   const port = typeof bound === "object" && bound ? bound.port : address.port;
-  return `http://${formatHostPort({ host: address.host, port })}`;
+  return `${app.access.tls ? "https" : "http"}://${formatHostPort({ host: address.host, port })}`;
 }

@@ -1,6 +1,7 @@
 export { formatHostPort, type HostPort, isLoopback, parseHostPort, parseUrl } from "./address.ts";
 export { durationRule, formatDuration, parseDuration } from "./duration.ts";
 export * as field from "./fields.ts";
+export { type HttpSettings, httpSchema, tokenFileOverride } from "./http.ts";
 export { loadSettings, type SettingsFlags, type SettingsSpec } from "./load.ts";
 export { redact } from "./messages.ts";
 export { loginMethods, type NatsSettings, natsSchema, natsUrl } from "./nats.ts";

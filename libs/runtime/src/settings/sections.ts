@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { type HostPort, isLoopback } from "./address.ts";
 import { boolean, existingFile, section, text } from "./fields.ts";
+import { authenticates, type HttpSettings } from "./http.ts";
 
 export const tlsSchema = section({
   caFile: existingFile.optional().describe("The PEM certificates to trust, in place of the usual ones."),
@@ -21,13 +22,18 @@ export const insecureSchema = boolean
   .describe("Allows `listen` beyond loopback with no authentication.");
 
 export function checkExposure(
-  settings: { readonly listen: HostPort; readonly insecure?: boolean | undefined },
+  settings: {
+    readonly listen: HostPort;
+    readonly insecure?: boolean | undefined;
+    readonly http?: HttpSettings | undefined;
+  },
   context: z.RefinementCtx,
 ): void {
-  if (settings.insecure || isLoopback(settings.listen)) return;
+  if (settings.insecure || isLoopback(settings.listen) || authenticates(settings.http)) return;
   context.addIssue({
     code: "custom",
     path: ["listen"],
-    message: "beyond loopback anyone could read the signals, so use 127.0.0.1, or allow it with --insecure",
+    message:
+      "beyond loopback anyone could read the signals, so use 127.0.0.1, set http.tokenFile (--token-file) or http.tls.clientCaFile, or allow it with --insecure",
   });
 }
