@@ -39,7 +39,7 @@ test.each([
   ["one byte too many", "#".repeat(maxSettingsBytes + 1), ": the file is over the limit of 1 MiB"],
   ["Latin-1", Buffer.from(text, "latin1"), ": the file is not UTF-8 or UTF-16 text"],
   ["tabs", "a:\n\tb: 1\n", ":2: this is not valid YAML; indent with spaces"],
-  ["a bare IPv6 address", "a: 1\nb: [::1]:80\n", ":2: this is not valid YAML; check the indentation"],
+  ["a bare IPv6 address", "a: 1\nb: [::1]:80\n", ":2: this is not valid YAML; put an IPv6 address in quotes"],
   ["two documents", "a: 1\n---\nb: 1\n", ":2: this is not valid YAML; a second document"],
   ["a repeated key", "a: 1\nb: 1\na: 2\n", ":3: this key is set twice"],
   ["a Markdown fence", "```yaml\na: 1\n```\n", ":1: this line is a Markdown fence"],
