@@ -11,6 +11,7 @@ import {
   systemClock,
   UsageError,
 } from "@gridsig/runtime";
+import { localHost } from "./advertise.ts";
 import { findNatsServer } from "./binary.ts";
 import { brokerConfig, renderConfig } from "./config.ts";
 import { ListenFailure, launchServer, type ServerProcess } from "./server-process.ts";
@@ -56,11 +57,6 @@ export async function startBroker({ listen, log, clock = systemClock }: BrokerOp
     );
   });
   const { stop } = supervise(first, () => launch(first.port), { log, clock });
-  const reachable = { host: loopbackOfWildcard.get(host) ?? host, port: first.port };
+  const reachable = { host: localHost(listen), port: first.port };
   return { url: `nats://${formatHostPort(reachable)}`, stop };
 }
-
-const loopbackOfWildcard = new Map([
-  ["0.0.0.0", "127.0.0.1"],
-  ["::", "::1"],
-]);

@@ -6,14 +6,16 @@ export interface ConfigBlock {
   readonly [key: string]: ConfigValue | undefined;
 }
 
-export function brokerConfig({ host, port }: HostPort): ConfigBlock {
-  return {
-    host,
-    // To nats-server, 0 means 4222.
-    port: port === 0 ? -1 : port,
-    // A frozen subscriber slows the healthy ones until it is dropped, which by default takes 10 s.
-    write_deadline: "1s",
-  };
+/** A frozen subscriber slows the healthy ones until it is dropped, which by default takes 10 s. */
+export const writeDeadline = "1s";
+
+export function brokerConfig(listen: HostPort): ConfigBlock {
+  return { ...listenerConfig(listen), write_deadline: writeDeadline };
+}
+
+export function listenerConfig({ host, port }: HostPort): ConfigBlock {
+  // To nats-server, 0 means the default port.
+  return { host, port: port === 0 ? -1 : port };
 }
 
 /** Writes nats-server's configuration format, in which no string can become a setting or a `$VARIABLE`. */

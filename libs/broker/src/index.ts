@@ -1,5 +1,9 @@
+export { accessConfig, hubPermissions, sitePermissions } from "./access.ts";
 export { findNatsServer, installedNatsServer, type NatsServerBinary } from "./binary.ts";
 export { type Broker, type BrokerOptions, startBroker } from "./broker.ts";
 export { brokerConfig, type ConfigBlock, renderConfig } from "./config.ts";
 export { findProgram } from "./find-program.ts";
+export { createKey, type UserKey } from "./keys.ts";
+export { type SecuredBroker, type SecuredBrokerOptions, startSecuredBroker } from "./secured-broker.ts";
 export { launchServer, type ServerProcess } from "./server-process.ts";
+export { type HubState, openState } from "./state/index.ts";

@@ -6,10 +6,13 @@ import { isProgram } from "./find-program.ts";
 
 export interface ServerProcess {
   readonly port: number;
+  readonly websocketPort: number | undefined;
   readonly pid: number | undefined;
   /** Resolves with how it ended. */
   readonly exited: Promise<string>;
   signal(name: NodeJS.Signals): void;
+  /** Resolves when it has read its files again, or has ended. One call at a time. */
+  reload(): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -21,9 +24,17 @@ export interface LaunchOptions {
 }
 
 /** The server could not bind its address. The message is the system's reason. */
-export class ListenFailure extends Failure {}
+export class ListenFailure extends Failure {
+  readonly listener: "nats" | "websocket";
+
+  constructor(reason: string, listener: "nats" | "websocket") {
+    super(reason);
+    this.listener = listener;
+  }
+}
 
 const startTimeoutMs = 30_000;
+const reloadTimeoutMs = 10_000;
 const stopTimeoutMs = 3000;
 
 /** Runs nats-server once, and resolves when it takes clients. */
@@ -36,13 +47,21 @@ export async function launchServer(options: LaunchOptions): Promise<ServerProces
   });
 
   let lastLine = "";
+  let websocketPort: number | undefined;
+  let endReload: ((problem?: string) => void) | undefined;
+  void exited.then(() => endReload?.());
   const listening = new Promise<number>((resolve) => {
     createInterface({ input: child.stderr }).on("line", (line) => {
       const [, level, text = line] = /^\[\d+\] [\d/:. ]*\[([A-Z]{3})\] (.*)/.exec(line) ?? [];
       lastLine = clip(text, 500);
       log?.[level === "WRN" || level === "ERR" ? "warn" : "debug"](`nats-server: ${lastLine}`);
-      const port = /^Listening for client connections on .*:(\d+)$/.exec(text)?.[1];
-      if (port) resolve(Number(port));
+      // The websocket listener comes up first.
+      const [, listener, port] =
+        /^Listening for (client connections|websocket clients) on .*:(\d+)$/.exec(text) ?? [];
+      if (listener === "websocket clients") websocketPort = Number(port);
+      else if (listener) resolve(Number(port));
+      else if (text.startsWith("Reloaded server configuration")) endReload?.();
+      else if (text.startsWith("Failed to reload server configuration")) endReload?.(printable(lastLine));
     });
   });
 
@@ -56,9 +75,22 @@ export async function launchServer(options: LaunchOptions): Promise<ServerProces
 
   return {
     port: outcome,
+    websocketPort,
     pid: child.pid,
     exited,
     signal: (name) => void child.kill(name),
+    async reload() {
+      if (!child.kill("SIGHUP")) return;
+      const answer = new Promise<string | undefined>((resolve) => {
+        endReload = resolve;
+      });
+      const cancel = clock.after(reloadTimeoutMs, () =>
+        endReload?.(`no answer in ${reloadTimeoutMs / 1000} s`),
+      );
+      const problem = await answer;
+      cancel();
+      if (problem !== undefined) throw new Failure(`nats-server did not reload: ${problem}`);
+    },
     async stop() {
       child.kill("SIGTERM");
       const cancelKill = clock.after(stopTimeoutMs, () => child.kill("SIGKILL"));
@@ -70,7 +102,10 @@ export async function launchServer(options: LaunchOptions): Promise<ServerProces
 
 function startFailure(lastLine: string): Failure {
   const reason = /^Error listening on port: .*: ([^:]+)"$/.exec(lastLine)?.[1];
-  return reason ? new ListenFailure(reason) : new Failure(`nats-server did not start: ${lastLine}`);
+  if (reason) return new ListenFailure(reason, "nats");
+  const websocketReason = /^Unable to listen for websocket connections: .*: ([^:]+)$/.exec(lastLine)?.[1];
+  if (websocketReason) return new ListenFailure(websocketReason, "websocket");
+  return new Failure(`nats-server did not start: ${lastLine}`);
 }
 
 /**

@@ -1,0 +1,168 @@
+import { join } from "node:path";
+import { printable } from "@gridsig/contract";
+import {
+  type Clock,
+  Failure,
+  formatHostPort,
+  type HostPort,
+  isLoopback,
+  type Logger,
+  messageOf,
+  type NatsSettings,
+  systemClock,
+  UsageError,
+} from "@gridsig/runtime";
+import { advertisedAddress, localHost } from "./advertise.ts";
+import { findNatsServer } from "./binary.ts";
+import { expiryOf } from "./broker-certificate.ts";
+import type { RosterEntry } from "./roster.ts";
+import { type Listeners, SecuredServer } from "./secured-server.ts";
+import { ListenFailure, type ServerProcess } from "./server-process.ts";
+import type { BrokerAddress } from "./state/documents.ts";
+import type { HubState } from "./state/index.ts";
+import { acquireLock } from "./state/lock.ts";
+import { makePrivateFolder, writePrivateFile } from "./state/private-file.ts";
+import { supervise } from "./supervisor.ts";
+
+export interface SecuredBrokerOptions {
+  readonly state: HubState;
+  /** Port 0 takes the port of the last run if it is free, so that join files stay good. */
+  readonly listen: HostPort;
+  /** The `HOST` or `HOST:PORT` that sites dial. */
+  readonly advertise?: string | undefined;
+  readonly websocketListen?: HostPort | undefined;
+  readonly sites: readonly RosterEntry[];
+  readonly log: Logger;
+  readonly clock?: Clock;
+}
+
+export interface SecuredBroker {
+  /** Where sites connect. */
+  readonly url: string;
+  readonly websocketUrl: string | undefined;
+  /** How the hub itself connects. */
+  readonly nats: NatsSettings;
+  /** Resolves when the broker lets in these sites and has dropped all others. If it fails, it is tried again. */
+  setSites(sites: readonly RosterEntry[]): Promise<void>;
+  /** `expiresAt` is in milliseconds since the epoch. */
+  certificates(): { name: string; expiresAt: number }[];
+  stop(): Promise<void>;
+}
+
+const refreshEveryMs = 10_000;
+const rememberedHosts = 16;
+
+/** Starts a supervised nats-server that demands TLS and a key. */
+export async function startSecuredBroker(options: SecuredBrokerOptions): Promise<SecuredBroker> {
+  const { folder } = options.state;
+  const release = await acquireLock(folder, "hub", 1000);
+  if (!release)
+    throw new Failure(`another hub is running on ${printable(folder)}; a state folder serves one hub`);
+  try {
+    const broker = await startAlone(options);
+    return { ...broker, stop: () => broker.stop().finally(release) };
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}
+
+async function startAlone(options: SecuredBrokerOptions): Promise<SecuredBroker> {
+  const { state, listen, websocketListen, log, clock = systemClock } = options;
+  const advertised = advertisedAddress(options.advertise, listen);
+  const websocketHost = advertisedAddress(options.advertise, websocketListen ?? listen).host;
+  const last = state.address();
+  // Join files that name an earlier host keep working for as long as it leads here.
+  const hosts = [...new Set([advertised.host, websocketHost, ...(last?.hosts ?? [])])].slice(
+    0,
+    rememberedHosts,
+  );
+  const loopbackOnly = isLoopback(listen) && isLoopback(websocketListen ?? listen);
+  const { path: binary } = await findNatsServer({ loopbackOnly, log });
+
+  const folder = join(state.folder, "broker");
+  const [caFile, nkeyFile] = [join(folder, "ca.pem"), join(folder, "hub.nk")];
+  await makePrivateFolder(folder);
+  await writePrivateFile(caFile, state.authority.certificate);
+  await writePrivateFile(nkeyFile, `${state.hubKey.seed}\n`);
+
+  const certified = [...new Set([...hosts, localHost(listen), "localhost"])];
+  const server = new SecuredServer({ binary, state, folder, hosts: certified, log, clock });
+  server.sites = options.sites;
+  const asked = { nats: listen, websocket: websocketListen };
+  const first = await launchFirst(server, asked, last);
+  const bound = withPorts(asked, first.port, first.websocketPort);
+  const supervisor = supervise(first, () => server.launch(bound), { log, clock });
+  const stopRefreshing = keepRefreshed(server, log, clock);
+  const stop = async (): Promise<void> => {
+    stopRefreshing();
+    await supervisor.stop();
+    await server.close();
+  };
+
+  const { port } = first;
+  const url = `tls://${formatHostPort({ host: advertised.host, port: advertised.port ?? port })}`;
+  const websocket = bound.websocket && {
+    url: `wss://${formatHostPort({ host: websocketHost, port: bound.websocket.port })}`,
+    port: bound.websocket.port,
+  };
+  await state.recordAddress({ nats: { url, port }, websocket, hosts }).catch(async (error: unknown) => {
+    await stop();
+    throw error;
+  });
+
+  const authority = { name: "ca", expiresAt: expiryOf(state.authority.certificate) };
+  return {
+    url,
+    websocketUrl: websocket?.url,
+    nats: {
+      servers: [`tls://${formatHostPort({ host: localHost(listen), port })}`],
+      nkeyFile,
+      tls: { caFile },
+    },
+    setSites(sites) {
+      server.sites = sites;
+      return server.refresh();
+    },
+    certificates: () => [authority, { name: "broker", expiresAt: server.expiresAt }],
+    stop,
+  };
+}
+
+async function launchFirst(
+  server: SecuredServer,
+  asked: Listeners,
+  last?: BrokerAddress,
+): Promise<ServerProcess> {
+  try {
+    return await server.launch(withPorts(asked, last?.nats.port, last?.websocket?.port));
+  } catch (error) {
+    if (!(error instanceof ListenFailure)) throw error;
+    const address = asked[error.listener] ?? asked.nats;
+    if (address.port === 0 && last) return launchFirst(server, asked);
+    const flag = error.listener === "nats" ? "--broker-listen" : "--broker-websocket-listen";
+    throw new UsageError(
+      `the broker cannot listen on ${printable(formatHostPort(address))}: ${error.message}. ` +
+        `Choose another address with ${flag}.`,
+    );
+  }
+}
+
+/** Fills in the ports that are 0. */
+function withPorts({ nats, websocket }: Listeners, port = 0, websocketPort = 0): Listeners {
+  return {
+    nats: { ...nats, port: nats.port || port },
+    websocket: websocket && { ...websocket, port: websocket.port || websocketPort },
+  };
+}
+
+/** Renews the certificate when it is due, and makes good a change that failed. */
+function keepRefreshed(server: SecuredServer, log: Logger, clock: Clock): () => void {
+  let problem: string | undefined;
+  return clock.every(refreshEveryMs, async () => {
+    const cause = await server.refresh().then(() => undefined, messageOf);
+    if (cause !== undefined && cause !== problem)
+      log.error({ cause }, "broker not updated; it runs as it was");
+    problem = cause;
+  });
+}

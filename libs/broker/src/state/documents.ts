@@ -1,0 +1,76 @@
+import { createPrivateKey, X509Certificate } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { clip, isObject, printable } from "@gridsig/contract";
+import { Failure } from "@gridsig/runtime";
+import { z } from "zod";
+import { keyOfSeed } from "../keys.ts";
+import { rosterSchema } from "../roster.ts";
+import { fileFailure, writePrivateFile } from "./private-file.ts";
+
+const formatVersion = 1;
+
+export interface Document<Content> {
+  readonly file: string;
+  readonly schema: z.ZodType<Content>;
+}
+
+const identitySchema = z
+  .object({ authority: z.object({ certificate: z.string(), key: z.string() }), hubSeed: z.string() })
+  .refine(({ authority, hubSeed }) => {
+    try {
+      keyOfSeed(hubSeed);
+      return new X509Certificate(authority.certificate).checkPrivateKey(createPrivateKey(authority.key));
+    } catch {
+      return false;
+    }
+  }, "its keys are not valid");
+export type Identity = z.output<typeof identitySchema>;
+
+const listenerSchema = z.object({ url: z.string(), port: z.int().min(1).max(65_535) });
+const addressSchema = z.object({
+  /** `url` is what sites dial, and `port` what the broker bound. */
+  nats: listenerSchema,
+  websocket: listenerSchema.optional(),
+  /** Every host that a join file may name, the newest first. */
+  hosts: z.array(z.string()),
+});
+export type BrokerAddress = z.output<typeof addressSchema>;
+
+export const documents = {
+  identity: { file: "identity.json", schema: identitySchema },
+  roster: { file: "roster.json", schema: z.object({ sites: rosterSchema }) },
+  address: { file: "address.json", schema: addressSchema },
+};
+
+export function readDocument<Content>(folder: string, { file, schema }: Document<Content>): Content {
+  const path = join(folder, file);
+  const damaged = (why: string): Failure =>
+    new Failure(printable(`${path} is damaged (${clip(why, 200)}); mend it, or restore it from a backup`));
+  let data: unknown;
+  try {
+    data = JSON.parse(readFileSync(path, "utf8"));
+  } catch (error) {
+    // The parser's message quotes the text, which may be a key.
+    throw error instanceof SyntaxError ? damaged("it is not JSON") : fileFailure("read", path, error);
+  }
+  const version = isObject(data) ? data.formatVersion : undefined;
+  if (typeof version === "number" && version > formatVersion) {
+    throw new Failure(
+      `${printable(path)} has format version ${version}, and this gridsig reads up to ${formatVersion}; upgrade gridsig`,
+    );
+  }
+  if (version !== formatVersion) throw damaged("it has no valid formatVersion");
+  const parsed = schema.safeParse(data);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw damaged([issue?.path.join("."), issue?.message].filter(Boolean).join(": "));
+}
+
+export function writeDocument<Content>(
+  folder: string,
+  { file }: Document<Content>,
+  content: NoInfer<Content>,
+): Promise<void> {
+  return writePrivateFile(join(folder, file), `${JSON.stringify({ formatVersion, ...content }, null, 2)}\n`);
+}
