@@ -12,8 +12,16 @@ export default defineConfig({
     projects: [
       // Needs only Node and the broker.
       { extends: true, test: { name: "e2e", include: ["e2e/**/*.test.ts"] } },
-      // Needs the programs that .ci/run installs.
-      { extends: true, test: { name: "full", include: ["full/**/*.test.ts"] } },
+      // Needs the programs that .ci/run installs, or waits out real outages, which can be done side by side.
+      {
+        extends: true,
+        test: {
+          name: "full",
+          include: ["full/**/*.test.ts", "faults/**/*.test.ts"],
+          maxWorkers: 4,
+          sequence: { groupOrder: 1 },
+        },
+      },
     ],
   },
 });

@@ -1,0 +1,39 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { ServerProcess } from "@gridsig/broker";
+import { connect } from "@nats-io/transport-node";
+import { eventually } from "./eventually.ts";
+import { tempDir } from "./files.ts";
+import { type Nats, startNatsProcess } from "./nats.ts";
+
+export type ClusterNode = Nats & ServerProcess;
+
+/** Three nats-servers. Resolves once a message passes from each to each. */
+export async function startNatsCluster(): Promise<ClusterNode[]> {
+  const directory = tempDir();
+  const nodes: ClusterNode[] = [];
+  const routes: string[] = [];
+  while (nodes.length < 3) {
+    const cluster = { name: "test", host: "127.0.0.1", port: -1, routes };
+    const node = await startNatsProcess({ config: { cluster, ports_file_dir: directory } });
+    const portsFile = join(directory, `nats-server_${node.pid}.ports`);
+    routes.push(await eventually(() => String(JSON.parse(readFileSync(portsFile, "utf8")).cluster[0])));
+    nodes.push(node);
+  }
+  await meshed(nodes);
+  return nodes;
+}
+
+async function meshed(nodes: readonly Nats[]): Promise<void> {
+  const clients = await Promise.all(nodes.map(({ url }) => connect({ servers: url })));
+  try {
+    for (const [index, client] of clients.entries()) {
+      client.subscribe(`mesh.${index}`, { callback: (_, message) => void message.respond() });
+    }
+    for (const client of clients) {
+      for (const index of clients.keys()) await eventually(() => client.request(`mesh.${index}`));
+    }
+  } finally {
+    await Promise.all(clients.map((client) => client.close()));
+  }
+}
