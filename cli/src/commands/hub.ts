@@ -8,6 +8,7 @@ import {
   listenOption,
   loggerFor,
   natsOption,
+  tokenFileOption,
 } from "../options.ts";
 
 export function hubCommand(): Command {
@@ -18,10 +19,24 @@ export function hubCommand(): Command {
     )
     .addOption(configOption())
     .addOption(natsOption())
+    .option(
+      "--state <dir>",
+      "where to keep the CA and the enrolled sites; the broker then demands TLS and a key",
+    )
     .addOption(brokerListenOption())
+    .option("--broker-websocket-listen <host:port>", "where that broker also takes wss://")
+    .option("--advertise <host>", "the name or address by which sites reach that broker")
     .addOption(listenOption("127.0.0.1:8470"))
+    .addOption(tokenFileOption())
     .addOption(insecureOption())
-    .addHelpText("after", examples("gridsig hub", "gridsig hub --nats nats://127.0.0.1:4222"))
+    .addHelpText(
+      "after",
+      examples(
+        "gridsig hub",
+        "gridsig hub --state ./hub --broker-listen 0.0.0.0:4222 --advertise hub.example",
+        "gridsig hub --nats nats://127.0.0.1:4222",
+      ),
+    )
     .action(runHub);
 }
 

@@ -66,7 +66,7 @@ export function settingsPage(): string {
     "## Reloading",
     "The file is read again on SIGHUP, and about a second after it changes or a symlink to it is swapped. " +
       "If the new settings are bad, the error is logged and the old ones keep running. " +
-      "A change of `listen`, or of a hub's `nats` or `brokerListen`, needs a restart.",
+      "A change of `listen` or `http`, or of a hub's `nats`, `state` or broker addresses, needs a restart.",
   );
 }
 

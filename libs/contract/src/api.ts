@@ -64,6 +64,8 @@ const agentViewSchema = z.object({
 });
 
 export const siteDetailSchema = siteHeadSchema.extend({
+  labels: z.record(z.string(), z.string()).describe("From the roster."),
+  optional: z.boolean().describe("Its silence should page nobody."),
   providers: z.number().describe("How many it lists."),
   agents: z.array(agentViewSchema),
   refusals: z.array(refusalViewSchema),

@@ -84,6 +84,36 @@ export const ownMetrics = {
     labels: [...provider, "gpu"],
     help: "Memory installed on one GPU.",
   },
+  grid_agent_last_receipt_timestamp_seconds: {
+    on: "agent",
+    type: "gauge",
+    labels: site,
+    help: "When a hub last answered this agent's snapshots. Absent until one has.",
+  },
+  grid_agent_followed: {
+    on: "agent",
+    type: "gauge",
+    labels: [...site, "hub"],
+    help: "1 if the hub applies this agent's snapshots, 0 if it follows another agent of the site.",
+  },
+  grid_agent_kept_signals: {
+    on: "agent",
+    type: "gauge",
+    labels: [...site, "hub"],
+    help: "Signals that the hub admitted from one snapshot, by its newest receipt.",
+  },
+  grid_agent_refused_signals: {
+    on: "agent",
+    type: "gauge",
+    labels: [...site, "hub", "reason"],
+    help: "What the hub refused of one snapshot, by its newest receipt.",
+  },
+  grid_agent_refused_messages: {
+    on: "agent",
+    type: "gauge",
+    labels: [...site, "hub", "reason"],
+    help: "Messages of the site that the hub refused whole, in its newest report of such. Absent 30 s after the last.",
+  },
   grid_site_up: {
     on: "hub",
     type: "gauge",

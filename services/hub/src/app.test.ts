@@ -12,13 +12,17 @@ async function setUp() {
   const { log } = recordingLogger();
   const link = Object.assign(new EventEmitter(), { connected: false, flush: async () => true });
   const fleet = new Fleet(clock);
-  const ingest = new Ingest(fleet, 8, log);
-  const app = await createHubApp({ fleet, ingest, broker: new BrokerWatch(link, clock) }, log);
+  const ingest = new Ingest({ fleet, log, sendReceipt() {} }, 8);
+  const app = await createHubApp(
+    { fleet, ingest, broker: new BrokerWatch(link, clock), certificates: () => [] },
+    log,
+  );
   const providers = [{ name: "p", signals: { grid_provider_ready: 1, custom: 1 }, models: [{ name: "m" }] }];
   const body = { site: "eu", agentId: "a", seq: 1, intervalMs: 1000, providers };
   return {
     clock,
     link,
+    ingest,
     app,
     connect: () => Object.assign(link, { connected: true }).emit("connect"),
     send: () => ingest.receive("eu", Buffer.from(JSON.stringify(body))),
@@ -36,6 +40,16 @@ test("the API is unavailable until the hub has been connected for 2 s", async ()
   expect((await app.inject("/v1/site/signals")).headers["retry-after"]).toBe("1");
   await clock.advanceAsync(1);
   expect(await statuses("/v1/signals", "/v1/sites", "/readyz", "/v1/sites/no")).toEqual([200, 200, 200, 404]);
+});
+
+test("a hub that has heard its whole roster is ready at once", async () => {
+  const { ingest, connect, send, statuses, metrics } = await setUp();
+  ingest.setRoster([{ name: "eu", keys: [], labels: {}, optional: true }]);
+  connect();
+  expect(await statuses("/v1/signals", "/readyz")).toEqual([503, 503]);
+  send();
+  expect(await statuses("/v1/signals", "/readyz")).toEqual([200, 200]);
+  expect(await metrics()).toContain('grid_site_info{grid_site="eu",optional="true"} 1');
 });
 
 test("a site is blamed for its silence only while the hub hears the broker", async () => {

@@ -1,6 +1,7 @@
 import { registerSignalRoutes } from "@gridsig/fleet";
-import type { Logger } from "@gridsig/runtime";
+import type { HttpSettings, Logger } from "@gridsig/runtime";
 import {
+  certificatesOf,
   createHttpServer,
   type HttpServer,
   registerMetrics,
@@ -12,22 +13,33 @@ import { hubMetrics } from "./routes/metrics.ts";
 import { registerOpenApi } from "./routes/openapi.ts";
 import { registerSiteRoutes } from "./routes/sites.ts";
 
-export async function createHubApp(context: HubContext, log: Logger): Promise<HttpServer> {
-  const { fleet, broker } = context;
+export async function createHubApp(
+  context: HubContext,
+  log: Logger,
+  http?: HttpSettings,
+): Promise<HttpServer> {
+  const { fleet, ingest, broker } = context;
   const whyNotReady = (): string | undefined => {
     if (!broker.connected) return "The hub is not connected to its broker.";
-    return broker.warm ? undefined : "The hub has just connected, and has not heard every site yet.";
+    if (broker.warm || ingest.hearsWholeRoster()) return undefined;
+    return "The hub has just connected, and has not heard every site yet.";
+  };
+  let wasReady = false;
+  const whyIncomplete = (): string | undefined => {
+    const why = wasReady || broker.everWarm ? undefined : whyNotReady();
+    wasReady = why === undefined;
+    return why;
   };
 
-  const app = createHttpServer({ log });
+  const app = createHttpServer({ log, clock: fleet.clock, http });
   app.addHook("onRequest", (request, reply, done) => {
-    const why = request.routeOptions.url?.startsWith("/v1/") && !broker.everWarm && whyNotReady();
+    const why = request.routeOptions.url?.startsWith("/v1/") && whyIncomplete();
     if (why) sendUnavailable(reply, why);
     else done();
   });
   await registerOpenApi(app);
   registerProbes(app, whyNotReady);
-  registerMetrics(app, () => hubMetrics(context));
+  registerMetrics(app, () => hubMetrics(context, [...context.certificates(), ...certificatesOf(app)]));
   registerSignalRoutes(app, { fleet, target: "site", brokerConnected: () => broker.connected });
   registerSiteRoutes(app, context);
   return app;

@@ -1,13 +1,19 @@
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
 import { isDeepStrictEqual } from "node:util";
-import { startBroker } from "@gridsig/broker";
-import { siteOfSubject, subjects } from "@gridsig/contract";
+import { openState } from "@gridsig/broker";
+import { type Receipt, subjects } from "@gridsig/contract";
 import { Fleet } from "@gridsig/fleet";
-import { type Clock, type Logger, systemClock } from "@gridsig/runtime";
+import { type Clock, type Logger, messageOf, systemClock } from "@gridsig/runtime";
 import { listen } from "@gridsig/runtime/http";
 import { BrokerLink } from "@gridsig/runtime/nats";
 import { createHubApp } from "./app.ts";
+import { hubBroker } from "./hub-broker.ts";
 import { BrokerWatch } from "./ingest/broker-watch.ts";
 import { Ingest } from "./ingest/ingest.ts";
+import type { ReceiptBody } from "./ingest/receipts.ts";
+import { Subscriptions } from "./ingest/subscriptions.ts";
+import { type Roster, rosterOf } from "./roster.ts";
 import type { HubSettings } from "./settings/index.ts";
 
 export interface HubOptions {
@@ -20,46 +26,87 @@ export interface Hub {
   readonly url: string;
   /** Where agents reach the broker. */
   readonly brokerServers: string[];
-  reload(settings: HubSettings): void;
+  reload(settings: HubSettings): Promise<void>;
   stop(): Promise<void>;
 }
 
 const sweepEveryMs = 250;
-const fixedAtStart = ["listen", "nats", "brokerListen"] as const;
+const fixedAtStart = [
+  "listen",
+  "http",
+  "nats",
+  "state",
+  "brokerListen",
+  "brokerWebsocketListen",
+  "advertise",
+] as const;
 
-export async function startHub({ settings, log, clock = systemClock }: HubOptions): Promise<Hub> {
-  const ownBroker = settings.nats
-    ? undefined
-    : await startBroker({ listen: settings.brokerListen, log, clock });
-  const nats = settings.nats ?? { servers: ownBroker ? [ownBroker.url] : [] };
+export async function startHub({ settings: initial, log, clock = systemClock }: HubOptions): Promise<Hub> {
+  const state = initial.state === undefined ? undefined : await openState(initial.state);
+  let settings = initial;
+  let enrolled: Roster = state?.roster();
+  const sites = rosterOf(settings, enrolled);
+  const server = await hubBroker({ settings, state, sites: sites ?? [], log, clock });
 
-  const fleet = new Fleet(clock);
-  const ingest = new Ingest(fleet, settings.maxSites, log);
-  const link = new BrokerLink({ settings: nats, name: "gridsig hub", clock, log });
+  const hubId = `${hostname().slice(0, 63)}-${randomUUID().slice(0, 8)}`;
+  const link = new BrokerLink({ settings: server.nats, name: `gridsig hub ${hubId}`, clock, log });
   const broker = new BrokerWatch(link, clock);
-  link.subscribe(subjects.allSignals, (subject, payload) =>
-    ingest.receive(siteOfSubject(subject), payload, broker.stallMs),
-  );
-  link.on("connect", () => link.publish(subjects.resync));
-  const stopSweeping = clock.every(sweepEveryMs, () => ingest.sweep(broker.mayBlame));
-  const app = await createHubApp({ fleet, ingest, broker }, log);
-
-  const stop = async (): Promise<void> => {
-    stopSweeping();
-    broker.stop();
-    await app.close();
-    await link.stop();
-    await ownBroker?.stop();
+  const fleet = new Fleet(clock);
+  const sendReceipt = (site: string, body: ReceiptBody): void => {
+    link.publish(subjects.receipts(site), JSON.stringify({ hubId, ...body } satisfies Receipt));
   };
+  const ingest = new Ingest({ fleet, log, sendReceipt }, settings.maxSites);
+  const receive = (site: string, payload: Uint8Array): boolean =>
+    ingest.receive(site, payload, broker.stallMs);
+  const subscriptions = new Subscriptions({ link, receive, clock, log });
+  const hear = (roster: Roster): void => {
+    ingest.setRoster(roster);
+    subscriptions.follow(roster?.map(({ name }) => name));
+  };
+  hear(sites);
+  link.on("connect", () => link.publish(subjects.resync));
+
+  /** The hub acts first: a revoked site's data must go even if the broker cannot be told. */
+  async function change(nextSettings: HubSettings, nextEnrolled: Roster): Promise<void> {
+    const roster = rosterOf(nextSettings, nextEnrolled);
+    [settings, enrolled] = [nextSettings, nextEnrolled];
+    ingest.maxSites = settings.maxSites;
+    hear(roster);
+    await server.setSites(roster ?? []);
+  }
+  const enrolment = state?.watchRoster(
+    (next) =>
+      void change(settings, next).catch((error: unknown) =>
+        log.error({ cause: messageOf(error) }, "the roster's change was not applied in full"),
+      ),
+    { clock, log },
+  );
+
+  const stopSweeping = clock.every(sweepEveryMs, () => ingest.sweep(broker.mayBlame));
+  let closeApp = async (): Promise<void> => {};
+  async function stop(): Promise<void> {
+    stopSweeping();
+    await enrolment?.stop();
+    subscriptions.stop();
+    broker.stop();
+    await closeApp();
+    await link.stop();
+    await server.stop();
+  }
+
+  async function reload(next: HubSettings): Promise<void> {
+    await change(next, enrolled);
+    const fixed = fixedAtStart.filter((key) => !isDeepStrictEqual(next[key], initial[key]));
+    if (fixed.length > 0) log.warn({ settings: fixed }, "these settings take effect at the next start");
+  }
+
   try {
+    const context = { fleet, ingest, broker, certificates: () => server.certificates() };
+    const app = await createHubApp(context, log, settings.http);
+    closeApp = () => app.close();
     const url = await listen(app, settings.listen);
-    log.info({ url, broker: nats.servers.join(",") }, "listening");
-    const reload = (next: HubSettings): void => {
-      ingest.maxSites = next.maxSites;
-      const fixed = fixedAtStart.filter((key) => !isDeepStrictEqual(next[key], settings[key]));
-      if (fixed.length > 0) log.warn({ settings: fixed }, "these settings take effect at the next start");
-    };
-    return { url, brokerServers: [...nats.servers], reload, stop };
+    log.info({ url, broker: server.nats.servers.join(","), hubId }, "listening");
+    return { url, brokerServers: [...server.nats.servers], reload, stop };
   } catch (error) {
     await stop();
     throw error;

@@ -85,6 +85,9 @@ export const existingFile: Field<string> = scalar("file", "the path of a file", 
   return cause === undefined ? path : refuse(`it must be a readable file, but ${cause}`);
 });
 
+/** It need not exist yet. Its key must be `state`, which the loader also makes absolute. */
+export const folder: Field<string> = scalar("folder", "the path of a folder", (path) => path || undefined);
+
 /** A list, of which a single item may be written without the brackets. */
 export function list<Item>(item: z.ZodType<Item>, nouns: string, max: number): z.ZodType<Item[]> {
   return z.preprocess((input, context) => {

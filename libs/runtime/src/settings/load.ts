@@ -69,10 +69,20 @@ function resolveText(text: string, setting: SettingPath, sources: Sources, env: 
     throw fault(setting, problem, sources);
   };
   const filled = file ? text.replace(/\$\$\{|\$\{(?:([A-Za-z_]\w{0,127})\})?/g, fill) : text;
-  if (!/^file$|File$/.test(String(setting.at(-1)))) return filled;
+  if (!isPath(setting)) return filled;
   const path = filled.trim().replace(/^~(?=\/)/, () => env.HOME ?? "~");
   return path && resolve(file ? dirname(file.path) : ".", path);
 }
+
+/** By its key, unless that is one of the user's own, such as a label's name. */
+function isPath(setting: SettingPath): boolean {
+  const [parent, key] = [setting.at(-2), String(setting.at(-1))];
+  return parent === undefined
+    ? /^state$|File$/.test(key)
+    : !userKeyed.has(parent) && /^file$|File$/.test(key);
+}
+
+const userKeyed = new Set<PropertyKey>(["labels", "gpus", "models", "siteSelector"]);
 
 function explain(issues: readonly z.core.$ZodIssue[], sources: Sources, table: OverrideTable): UsageError {
   // A misspelt key also leaves the right one missing; the misspelling is the cause.

@@ -7,20 +7,25 @@ function setUp(maxSites = 8) {
   const clock = new FakeClock();
   const fleet = new Fleet(clock);
   const { log, lines } = recordingLogger();
-  const ingest = new Ingest(fleet, maxSites, log);
+  const receipts = [];
+  const ingest = new Ingest(
+    { fleet, log, sendReceipt: (_site, receipt) => receipts.push(receipt) },
+    maxSites,
+  );
   let seq = 0;
   const send = ({ site = "eu", stallMs = 0, ready = 1, requests, signals, name = "p", ...top } = {}) => {
     const models =
       requests === undefined ? [] : [{ name: "m", signals: { grid_model_requests_total: requests } }];
     const providers = [{ name, signals: { grid_provider_ready: ready, ...signals }, models }];
     const body = { site, agentId: "a", seq: ++seq, intervalMs: 1000, providers, ...top };
-    ingest.receive(site, Buffer.from(JSON.stringify(body)), stallMs);
+    return ingest.receive(site, Buffer.from(JSON.stringify(body)), stallMs);
   };
   const view = () => siteView(fleet.site("eu"), fleet.moment());
   return {
     clock,
     fleet,
     ingest,
+    receipts,
     send,
     view,
     refused: (reason) => ingest.peer("eu").refusals.count(reason),
@@ -208,5 +213,80 @@ describe("late delivery", () => {
     const { send, view } = setUp();
     send({ ...snapshot, stallMs: 19_000 });
     expect(view()).toMatchObject({ state: "silent", ageSeconds: 19 });
+  });
+});
+
+describe("a roster", () => {
+  const entry = (name, rest = {}) => ({ name, keys: [], labels: {}, optional: false, ...rest });
+
+  test("makes its sites expected, keeps them through any silence, and drops a site with its data", () => {
+    const { clock, fleet, ingest, send, view } = setUp();
+    ingest.setRoster([entry("eu"), entry("us")]);
+    expect([view().state, ingest.hearsWholeRoster()]).toEqual(["expected", false]);
+    for (const site of ["eu", "us", "stranger"]) send({ site });
+    expect(ingest.hearsWholeRoster()).toBe(true);
+    clock.advance(7_200_000);
+    ingest.sweep(true);
+    expect(fleet.sites().map((site) => site.name)).toEqual(["eu", "us"]);
+    ingest.setRoster([entry("us")]);
+    send();
+    expect(fleet.sites().map((site) => site.name)).toEqual(["us"]);
+  });
+
+  test("pins a site's models", () => {
+    const { ingest, send, requests, refused } = setUp();
+    ingest.setRoster([entry("eu", { allow: { models: ["other"] } })]);
+    send({ requests: 5 });
+    expect([requests(), refused("not_allowed")]).toEqual([undefined, 1]);
+  });
+});
+
+test("a site floods once its surplus is well past the rate, but not with a backlog", () => {
+  const { clock, send } = setUp();
+  const floods = (count, stallMs = 0) =>
+    Array.from({ length: count }, () => send({ stallMs })).includes(true);
+  expect(floods(500)).toBe(false);
+  clock.advance(60_000);
+  expect(floods(3000, 59_000)).toBe(false);
+  expect(floods(1500)).toBe(true);
+});
+
+describe("receipts", () => {
+  test("go out on a change and every 10 s, and end with the snapshots", () => {
+    const { clock, ingest, send, receipts } = setUp();
+    for (let second = 0; second < 60; second++) {
+      if (second < 16) send({ seq: second, signals: second < 3 ? {} : { custom: second } });
+      ingest.sweep(true);
+      clock.advance(1000);
+    }
+    const refused = [{ reason: "name", count: 1, example: expect.stringContaining("custom") }];
+    expect(receipts).toEqual([
+      { agentId: "a", seq: 0, followed: true, kept: 1, refused: [] },
+      { agentId: "a", seq: 3, followed: true, kept: 1, refused },
+      { agentId: "a", seq: 13, followed: true, kept: 1, refused },
+    ]);
+  });
+
+  test("reach an agent with a long interval between its snapshots, and tell a standby that it is one", () => {
+    const { clock, ingest, send, receipts } = setUp();
+    send({ agentId: "a", intervalMs: 60_000 });
+    send({ agentId: "b" });
+    clock.advance(10_000);
+    ingest.sweep(true);
+    expect(receipts.map(({ agentId, followed }) => `${agentId} ${followed}`)).toEqual([
+      "a true",
+      "b false",
+      "a true",
+    ]);
+  });
+
+  test("sum up messages that were refused whole", () => {
+    const { clock, ingest, send, receipts } = setUp();
+    for (let n = 0; n < 50; n++) send({ intervalMs: 0 });
+    clock.advance(10_000);
+    ingest.sweep(true);
+    expect(receipts).toMatchObject(
+      [1, 49].map((count) => ({ agentId: null, refused: [{ reason: "malformed", count }] })),
+    );
   });
 });

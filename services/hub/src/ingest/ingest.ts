@@ -1,8 +1,9 @@
+import type { RosterEntry } from "@gridsig/broker/roster";
 import { byName, isDnsLabel, quote, unknownPeer } from "@gridsig/contract";
 import type { Fleet } from "@gridsig/fleet";
 import type { Logger } from "@gridsig/runtime";
 import { BadNames } from "./bad-names.ts";
-import { Peer } from "./peer.ts";
+import { Peer, type PeerOptions } from "./peer.ts";
 import { RefusalLedger } from "./refusal-ledger.ts";
 
 const forgetSiteMs = 60 * 60_000;
@@ -15,12 +16,16 @@ export class Ingest {
   readonly strangers: RefusalLedger;
   maxSites: number;
 
+  readonly #options: PeerOptions;
   readonly #fleet: Fleet;
   readonly #log: Logger;
   readonly #peers = new Map<string, Peer>();
   readonly #badNames: BadNames;
+  #hasRoster = false;
 
-  constructor(fleet: Fleet, maxSites: number, log: Logger) {
+  constructor(options: PeerOptions, maxSites: number) {
+    const { fleet, log } = options;
+    this.#options = options;
     this.#fleet = fleet;
     this.maxSites = maxSites;
     this.#log = log;
@@ -28,9 +33,27 @@ export class Ingest {
     this.#badNames = new BadNames(log);
   }
 
-  receive(site: string, payload: Uint8Array, stallMs = 0): void {
+  /** With a roster, its sites are known at once and no others are. Without one, any site may speak. */
+  setRoster(roster: readonly RosterEntry[] | undefined): void {
+    this.#hasRoster = roster !== undefined;
+    const entries = new Map(roster?.map((entry) => [entry.name, entry]));
+    for (const name of entries.keys()) if (!this.#peers.has(name)) this.#add(name);
+    for (const peer of this.#peers.values()) {
+      peer.entry = entries.get(peer.name);
+      if (roster && !peer.entry) this.#forget(peer.name, "site taken off the roster");
+    }
+  }
+
+  hearsWholeRoster(): boolean {
+    const now = this.#fleet.clock.now();
+    return this.#hasRoster && [...this.#peers.values()].every((peer) => peer.isLive(now));
+  }
+
+  /** Returns whether the site is flooding the hub. */
+  receive(site: string, payload: Uint8Array, stallMs = 0): boolean {
     const at = this.#fleet.clock.now();
-    (this.#peers.get(site) ?? this.#meet(site, at))?.receive(payload, { at, stallMs });
+    const peer = this.#peers.get(site) ?? this.#meet(site, at);
+    return peer?.receive(payload, { at, stallMs }) ?? false;
   }
 
   /** `mayBlame` is false while a site's silence may be the hub's own deafness. */
@@ -41,7 +64,9 @@ export class Ingest {
     if (!mayBlame) return;
     for (const peer of this.#peers.values()) {
       peer.sweep(now);
-      if (now - peer.heardAt > forgetSiteMs) this.#forget(peer.name);
+      if (!peer.entry && now - peer.heardAt > forgetSiteMs) {
+        this.#forget(peer.name, "site forgotten after an hour of silence");
+      }
     }
   }
 
@@ -54,6 +79,7 @@ export class Ingest {
   }
 
   #meet(site: string, now: number): Peer | undefined {
+    if (this.#hasRoster) return undefined;
     if (!isDnsLabel(site)) {
       this.#badNames.hear(site, now);
       this.strangers.record(
@@ -67,14 +93,18 @@ export class Ingest {
       this.strangers.record({ reason: "site_cap", count: 1, example }, now);
       return undefined;
     }
-    const peer = new Peer(site, this.#fleet, this.#log);
+    return this.#add(site);
+  }
+
+  #add(site: string): Peer {
+    const peer = new Peer(site, this.#options);
     this.#peers.set(site, peer);
     return peer;
   }
 
-  #forget(site: string): void {
+  #forget(site: string, why: string): void {
     this.#peers.delete(site);
     this.#fleet.remove(site);
-    this.#log.info({ site }, "site forgotten after an hour of silence");
+    this.#log.info({ site }, why);
   }
 }

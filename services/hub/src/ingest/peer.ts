@@ -1,3 +1,4 @@
+import type { RosterEntry } from "@gridsig/broker/roster";
 import {
   type AdmittedSnapshot,
   admit,
@@ -12,18 +13,28 @@ import type { Logger } from "@gridsig/runtime";
 import { SiteAgents } from "./agents.ts";
 import { CounterCarry } from "./counter-carry.ts";
 import type { Arrival } from "./delay-meter.ts";
+import { FloodGuard } from "./flood-guard.ts";
 import { RateLimit } from "./rate-limit.ts";
+import { type ReceiptBody, Receipts } from "./receipts.ts";
 import { RefusalLedger } from "./refusal-ledger.ts";
 
 /** Agents differ for a moment in any rolling update that adds a provider. */
 const disagreementPatienceMs = 30_000;
 const leastQuietMs = 10_000;
 
+export interface PeerOptions {
+  readonly fleet: Fleet;
+  readonly log: Logger;
+  readonly sendReceipt: (site: string, receipt: ReceiptBody) => void;
+}
+
 /** All that the hub knows of one site as a sender. What the site reported is in the fleet. */
 export class Peer {
   readonly name: string;
   readonly agents = new SiteAgents();
   readonly refusals: RefusalLedger;
+  /** Absent on a hub with no roster. */
+  entry: RosterEntry | undefined;
   snapshotsApplied = 0;
   /** When any message last came from it, refused or not. */
   heardAt: number;
@@ -31,37 +42,42 @@ export class Peer {
   readonly #fleet: Fleet;
   readonly #log: Logger;
   readonly #rate: RateLimit;
+  readonly #flood = new FloodGuard();
+  readonly #receipts: Receipts;
   readonly #counters = new CounterCarry();
   #intervalMs = 0;
   #recordedLive = false;
   #disagreement: { readonly since: number; warned: boolean } | undefined;
 
-  constructor(name: string, fleet: Fleet, log: Logger) {
+  constructor(name: string, { fleet, log, sendReceipt }: PeerOptions) {
     this.name = name;
     this.#fleet = fleet;
     this.#log = log;
     this.heardAt = fleet.clock.now();
     this.#rate = new RateLimit(this.heardAt);
     this.refusals = new RefusalLedger(name, log);
+    this.#receipts = new Receipts((receipt) => sendReceipt(name, receipt));
     fleet.expect(name);
   }
 
-  receive(payload: Uint8Array, arrival: Arrival): void {
+  /** Returns whether the site is flooding the hub. */
+  receive(payload: Uint8Array, arrival: Arrival): boolean {
     this.heardAt = arrival.at;
     const outcome = this.#admit(payload, arrival);
     if ("reason" in outcome) {
       this.refusals.record(outcome, arrival.at);
-      return;
+      this.#receipts.refusedWhole(outcome, arrival.at);
+    } else {
+      this.#take(outcome, arrival);
     }
-    for (const refusal of outcome.refused) this.refusals.record(refusal, arrival.at);
-    const { followed, delayMs, tookOverFrom } = this.agents.hear(outcome, arrival);
-    if (tookOverFrom !== undefined) this.#handOver(tookOverFrom, outcome.agentId);
-    if (followed) this.#apply(outcome, delayMs);
-    this.#watchDisagreement(arrival.at);
+    const now = this.#fleet.clock.now();
+    const overRate = "reason" in outcome && outcome.reason === "rate";
+    return this.#flood.charge({ handlingMs: now - arrival.at, bytes: payload.length, overRate }, now);
   }
 
   /** Notices what has ended by not recurring. */
   sweep(now: number): void {
+    this.#receipts.sweep(now);
     this.refusals.settle(now, Math.max(leastQuietMs, loadWindowMs(this.#intervalMs)));
     if (this.#recordedLive && !this.isLive(now)) {
       this.#recordedLive = false;
@@ -89,7 +105,16 @@ export class Peer {
         example: `agent ${quote(agentId)} sent seq ${seq} after ${lastSeq}`,
       };
     }
-    return admit(read.envelope);
+    return admit(read.envelope, this.entry?.allow);
+  }
+
+  #take(snapshot: AdmittedSnapshot, arrival: Arrival): void {
+    for (const refusal of snapshot.refused) this.refusals.record(refusal, arrival.at);
+    const { followed, delayMs, tookOverFrom } = this.agents.hear(snapshot, arrival);
+    if (tookOverFrom !== undefined) this.#handOver(tookOverFrom, snapshot.agentId);
+    if (followed) this.#apply(snapshot, delayMs);
+    this.#receipts.admitted(snapshot, followed, arrival.at);
+    this.#watchDisagreement(arrival.at);
   }
 
   #handOver(from: string, to: string): void {

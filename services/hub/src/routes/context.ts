@@ -8,9 +8,17 @@ export interface BrokerState {
   readonly mayBlame: boolean;
 }
 
+export interface Expiry {
+  readonly name: string;
+  /** Milliseconds since the epoch. */
+  readonly expiresAt: number;
+}
+
 /** What the routes read. */
 export interface HubContext {
   readonly fleet: Fleet;
   readonly ingest: Ingest;
   readonly broker: BrokerState;
+  /** Those of the hub's own broker. */
+  readonly certificates: () => readonly Expiry[];
 }

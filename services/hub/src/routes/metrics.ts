@@ -10,21 +10,24 @@ import { type Fleet, liveSnapshot, providerMetrics } from "@gridsig/fleet";
 import { ownFamily } from "@gridsig/runtime/http";
 import type { Peer } from "../ingest/peer.ts";
 import type { RefusalLedger } from "../ingest/refusal-ledger.ts";
-import type { HubContext } from "./context.ts";
+import type { Expiry, HubContext } from "./context.ts";
 
 const strangerReasons: readonly RefusalReason[] = ["site", "site_cap"];
 const siteReasons = refusalReasonNames.filter((reason) => !strangerReasons.includes(reason));
 
-export function* hubMetrics({ fleet, ingest, broker }: HubContext): Generator<string> {
+export function* hubMetrics(
+  { fleet, ingest, broker }: HubContext,
+  certificates: readonly Expiry[],
+): Generator<string> {
   const peers = ingest.peers();
   function bySite(
     name: OwnMetricName,
     read: (peer: Peer) => number | undefined,
-    labels = {},
+    labelsOf: (peer: Peer) => Record<string, string> = () => ({}),
   ): Iterable<string> {
     const lines = peers.map((peer) => {
       const value = read(peer);
-      return value === undefined ? "" : sampleLine(name, { grid_site: peer.name, ...labels }, value);
+      return value === undefined ? "" : sampleLine(name, { grid_site: peer.name, ...labelsOf(peer) }, value);
     });
     return ownFamily(name, lines);
   }
@@ -35,7 +38,11 @@ export function* hubMetrics({ fleet, ingest, broker }: HubContext): Generator<st
     if (broker.connected && peer.isLive(clock.now())) return 1;
     return broker.mayBlame ? 0 : undefined;
   });
-  yield* bySite("grid_site_info", () => 1, { optional: "false" });
+  yield* bySite(
+    "grid_site_info",
+    () => 1,
+    ({ entry }) => ({ optional: String(entry?.optional ?? false) }),
+  );
   yield* bySite("grid_site_last_snapshot_timestamp_seconds", (peer) => {
     const snapshot = fleet.site(peer.name)?.snapshot;
     return snapshot && fleet.moment().epochMsOf(snapshot.sentAt) / 1000;
@@ -49,6 +56,11 @@ export function* hubMetrics({ fleet, ingest, broker }: HubContext): Generator<st
   }
   yield* ownFamily("grid_peer_signals_refused_total", refusals());
   yield* ownFamily("grid_model_ready_providers", readyProviderLines(fleet, broker.mayBlame));
+  const expiry = "grid_certificate_expiry_timestamp_seconds";
+  yield* ownFamily(
+    expiry,
+    certificates.map(({ name, expiresAt }) => sampleLine(expiry, { certificate: name }, expiresAt / 1000)),
+  );
   yield* providerMetrics(fleet);
 }
 

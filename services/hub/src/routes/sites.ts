@@ -55,6 +55,8 @@ function detailOf(peer: Peer, fleet: Fleet): SiteDetail {
   const site = fleet.site(peer.name) ?? { name: peer.name };
   return {
     ...siteHead(site, now),
+    labels: peer.entry?.labels ?? {},
+    optional: peer.entry?.optional ?? false,
     providers: site.snapshot?.providers.length ?? 0,
     agents: peer.agents.views(now),
     refusals: peer.refusals.views(),

@@ -1,8 +1,11 @@
-import { limits } from "@gridsig/contract";
+import { isIP } from "node:net";
+import { rosterSchema } from "@gridsig/broker/roster";
+import { isDnsLabel, limits } from "@gridsig/contract";
 import {
   checkExposure,
   type Environment,
   field,
+  httpSchema,
   insecureSchema,
   isLoopback,
   loadSettings,
@@ -10,30 +13,76 @@ import {
   natsSchema,
   type SettingsFile,
   type SettingsFlags,
+  tokenFileOverride,
 } from "@gridsig/runtime";
 import type { z } from "zod";
+
+const advertised = field.scalar(
+  "host",
+  "a host name or an IP address, with no scheme and no port",
+  (text) => {
+    const host = text.replace(/^\[(.*)\]$/, "$1").toLowerCase();
+    return isIP(host) || host.split(".").every(isDnsLabel) ? host : undefined;
+  },
+);
 
 export const hubSchema = field
   .section({
     listen: field.hostPort.prefault("127.0.0.1:8470").describe("Where the API and `/metrics` are served."),
     insecure: insecureSchema,
+    http: httpSchema.optional(),
     nats: natsSchema.optional().describe("A broker that runs apart. Without one, the hub starts its own."),
+    state: field.folder
+      .optional()
+      .describe(
+        "Where the hub keeps its CA and its enrolled sites. With it, its own broker demands TLS and a key.",
+      ),
     brokerListen: field.hostPort
-      .refine(isLoopback, "the hub's own broker has no authentication, so it must be on loopback")
       .prefault("127.0.0.1:4222")
-      .describe("Where the hub's own broker listens, on loopback."),
+      .describe("Where the hub's own broker listens. Beyond loopback it needs `state`."),
+    brokerWebsocketListen: field.hostPort
+      .optional()
+      .describe("Where that broker also takes `wss://`, for sites behind a proxy. It needs `state`."),
+    advertise: advertised
+      .optional()
+      .describe(
+        "The name or address by which sites reach that broker, for its certificate and for join files.",
+      ),
+    sites: rosterSchema
+      .optional()
+      .describe(
+        "The roster, with the sites in `state`. With neither, any site that the broker lets in is heard.",
+      ),
     maxSites: field
       .integer(1, 100_000)
       .prefault(limits.sites)
-      .describe("The most sites that the hub holds. Further ones are refused as `site_cap`."),
+      .describe("The most sites that a hub with no roster holds. Further ones are refused as `site_cap`."),
   })
-  .superRefine(checkExposure);
+  .superRefine(checkExposure)
+  .superRefine(({ nats, state, brokerListen, brokerWebsocketListen, advertise }, context) => {
+    const refuse = (setting: string, message: string): void =>
+      context.addIssue({ code: "custom", path: [setting], message });
+    if (state === undefined && !isLoopback(brokerListen)) {
+      refuse(
+        "brokerListen",
+        "the hub's own broker has no authentication without --state, so it must be on loopback",
+      );
+    }
+    if (state !== undefined && !nats) return;
+    const needed = "it is for the hub's own secured broker, so it needs --state and no --nats";
+    if (brokerWebsocketListen) refuse("brokerWebsocketListen", needed);
+    if (advertise) refuse("advertise", needed);
+  });
 
 export const hubOverrides = {
   listen: { setting: ["listen"] },
+  tokenFile: tokenFileOverride,
   insecure: { setting: ["insecure"] },
   nats: natsOverride,
+  state: { setting: ["state"] },
   brokerListen: { setting: ["brokerListen"] },
+  brokerWebsocketListen: { setting: ["brokerWebsocketListen"] },
+  advertise: { setting: ["advertise"] },
 };
 
 export type HubSettings = z.output<typeof hubSchema>;

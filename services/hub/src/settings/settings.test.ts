@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { parseSettingsFile } from "@gridsig/runtime";
 import { expect, test } from "vitest";
 import { loadHubSettings } from "./index.ts";
@@ -21,6 +22,13 @@ test("flags and variables replace single settings of the file", () => {
   });
 });
 
+test("state is a path, and a label of that name is not", () => {
+  const settings = load(
+    "state: s\nbrokerListen: :4222\nsites: [{ name: a, labels: { state: ohio, file: x } }]",
+  );
+  expect([settings.state, settings.sites[0].labels]).toEqual([resolve("s"), { state: "ohio", file: "x" }]);
+});
+
 test.each([
   ["maxsites: 5", {}, "hub.yaml:1: maxsites is not a setting; did you mean maxSites?"],
   ["maxSites: -1", {}, 'hub.yaml:1: maxSites is "-1"; it must be a whole number from 1 to'],
@@ -31,6 +39,9 @@ test.each([
     { brokerListen: ":4222", insecure: true },
     '--broker-listen: brokerListen is ":4222"; the hub\'s own broker has no',
   ],
+  ["advertise: hub.example", {}, "it needs --state and no --nats"],
+  ["state: s\nadvertise: hub.example:4222", {}, "with no scheme and no port"],
+  ["sites: [{ name: a }, { name: a }]", {}, "another site has that name"],
   ["", { brokerListen: "x" }, '--broker-listen: brokerListen is "x"; it must be HOST:PORT'],
 ])("%j with %j is refused", (yaml, flags, message) => {
   expect(() => load(yaml, flags)).toThrow(message);

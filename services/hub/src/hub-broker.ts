@@ -1,0 +1,38 @@
+import { type HubState, startBroker, startSecuredBroker } from "@gridsig/broker";
+import type { RosterEntry } from "@gridsig/broker/roster";
+import type { Clock, Logger, NatsSettings } from "@gridsig/runtime";
+import type { Expiry } from "./routes/context.ts";
+import type { HubSettings } from "./settings/index.ts";
+
+/** The broker as the hub sees it, whoever runs it. */
+export interface HubBroker {
+  readonly nats: NatsSettings;
+  setSites(sites: readonly RosterEntry[]): Promise<void>;
+  certificates(): readonly Expiry[];
+  stop(): Promise<void>;
+}
+
+export interface HubBrokerOptions {
+  readonly settings: HubSettings;
+  readonly state: HubState | undefined;
+  readonly sites: readonly RosterEntry[];
+  readonly log: Logger;
+  readonly clock: Clock;
+}
+
+const unmanaged = { setSites: async () => {}, certificates: () => [], stop: async () => {} };
+
+/** One that runs apart; else the hub's own, with TLS and keys if there is a state to keep them in. */
+export async function hubBroker({
+  settings,
+  state,
+  sites,
+  log,
+  clock,
+}: HubBrokerOptions): Promise<HubBroker> {
+  if (settings.nats) return { ...unmanaged, nats: settings.nats };
+  const { brokerListen: listen, brokerWebsocketListen: websocketListen, advertise } = settings;
+  if (state) return startSecuredBroker({ state, listen, websocketListen, advertise, sites, log, clock });
+  const { url, stop } = await startBroker({ listen, log, clock });
+  return { ...unmanaged, nats: { servers: [url] }, stop };
+}

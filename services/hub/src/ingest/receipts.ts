@@ -1,0 +1,90 @@
+import {
+  type AdmittedSnapshot,
+  limits,
+  loadWindowMs,
+  type Receipt,
+  type Refusal,
+  receiptEveryMs,
+} from "@gridsig/contract";
+
+export type ReceiptBody = Omit<Receipt, "hubId">;
+
+interface Standing {
+  readonly body: ReceiptBody;
+  /** What must differ for a receipt to be news. Examples may quote a new value in every snapshot. */
+  readonly gist: string;
+  readonly until: number;
+  sentAt: number;
+}
+
+/** Messages refused whole may come at any rate, and must not be answered at that rate. */
+const unattributedGapMs = 1000;
+
+/** Tells one site's agents what the hub made of their snapshots: when that changes, and every 10 s. */
+export class Receipts {
+  /** In the order last heard. */
+  readonly #byAgent = new Map<string, Standing>();
+  readonly #unattributed = new Map<string, Refusal>();
+  readonly #send: (receipt: ReceiptBody) => void;
+  #unattributedSent = { gist: "", at: Number.NEGATIVE_INFINITY };
+
+  constructor(send: (receipt: ReceiptBody) => void) {
+    this.#send = send;
+  }
+
+  admitted(
+    { agentId, seq, kept, refused, intervalMs }: AdmittedSnapshot,
+    followed: boolean,
+    now: number,
+  ): void {
+    const gist = `${followed} ${kept} ${refused.map(({ reason, count }) => reason + count)}`;
+    const earlier = this.#byAgent.get(agentId);
+    const standing: Standing = {
+      body: { agentId, seq, followed, kept, refused: [...refused] },
+      gist,
+      until: now + loadWindowMs(intervalMs),
+      sentAt: earlier?.gist === gist ? earlier.sentAt : Number.NEGATIVE_INFINITY,
+    };
+    this.#byAgent.delete(agentId);
+    this.#byAgent.set(agentId, standing);
+    const [longestUnheard = ""] = this.#byAgent.keys();
+    if (this.#byAgent.size > limits.agentsPerSite) this.#byAgent.delete(longestUnheard);
+    this.#sendIfDue(standing, now);
+  }
+
+  refusedWhole(refusal: Refusal, now: number): void {
+    const count = (this.#unattributed.get(refusal.reason)?.count ?? 0) + refusal.count;
+    this.#unattributed.set(refusal.reason, { ...refusal, count });
+    this.#sendUnattributedIfDue(now);
+  }
+
+  /** A receipt is proof of arrival, so it is repeated only while the snapshot behind it still stands. */
+  sweep(now: number): void {
+    for (const [agentId, standing] of this.#byAgent) {
+      if (now > standing.until) this.#byAgent.delete(agentId);
+      else this.#sendIfDue(standing, now);
+    }
+    if (this.#unattributed.size > 0) this.#sendUnattributedIfDue(now);
+  }
+
+  #sendIfDue(standing: Standing, now: number): void {
+    if (now - standing.sentAt < receiptEveryMs) return;
+    standing.sentAt = now;
+    this.#send(standing.body);
+  }
+
+  #sendUnattributedIfDue(now: number): void {
+    const gist = [...this.#unattributed.keys()].sort().join();
+    const last = this.#unattributedSent;
+    if (now - last.at < (gist === last.gist ? receiptEveryMs : unattributedGapMs)) return;
+    this.#unattributedSent = { gist, at: now };
+    this.#send({
+      agentId: null,
+      seq: null,
+      followed: false,
+      kept: 0,
+      refused: [...this.#unattributed.values()],
+    });
+    this.#unattributed.clear();
+  }
+}

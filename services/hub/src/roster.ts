@@ -1,0 +1,9 @@
+import { mergeRosters, type RosterEntry } from "@gridsig/broker/roster";
+import type { HubSettings } from "./settings/index.ts";
+
+/** No roster lets in any site that the broker does. An empty one lets in none. */
+export type Roster = readonly RosterEntry[] | undefined;
+
+export function rosterOf(settings: HubSettings, enrolled: Roster): Roster {
+  return settings.sites || enrolled ? mergeRosters(settings.sites ?? [], enrolled ?? []) : undefined;
+}
