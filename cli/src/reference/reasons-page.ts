@@ -4,7 +4,7 @@ import { code, page, table } from "./markdown.ts";
 export function reasonsPage(): string {
   return page(
     "Reasons",
-    "Each reason is a permanent label value, safe to use in alerts.",
+    "Each reason is a permanent label value, safe to use in alerts. The [runbook](../runbook.md) has an entry for each.",
     "## Refusals",
     "The `reason` of `grid_peer_signals_refused_total`. A refused message counts 1 and changes nothing. " +
       "A refused signal counts 1, and the rest of its snapshot is kept. " +
