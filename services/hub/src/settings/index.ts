@@ -30,7 +30,7 @@ export const hubSchema = field
   .section({
     listen: field.hostPort.prefault("127.0.0.1:8470").describe("Where the API and `/metrics` are served."),
     insecure: insecureSchema,
-    http: httpSchema.optional(),
+    http: httpSchema.optional().describe("TLS and authentication for `listen`."),
     nats: natsSchema.optional().describe("A broker that runs apart. Without one, the hub starts its own."),
     state: field.folder
       .optional()
