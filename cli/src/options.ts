@@ -39,6 +39,10 @@ export function brokerListenOption(fallback = "127.0.0.1:4222"): Option {
   );
 }
 
+export function tokenFileOption(): Option {
+  return new Option("--token-file <file>", "demand one of this file's bearer tokens on HTTP, probes aside");
+}
+
 export function insecureOption(): Option {
   return new Option("--insecure", "allow listening beyond loopback with no authentication");
 }

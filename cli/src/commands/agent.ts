@@ -10,6 +10,7 @@ import {
   natsOption,
   providerOption,
   siteOption,
+  tokenFileOption,
 } from "../options.ts";
 
 export function agentCommand(): Command {
@@ -26,6 +27,7 @@ export function agentCommand(): Command {
     .addOption(providerOption())
     .addOption(intervalOption())
     .addOption(listenOption("127.0.0.1:8471"))
+    .addOption(tokenFileOption())
     .addOption(insecureOption())
     .addHelpText(
       "after",

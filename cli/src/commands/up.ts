@@ -7,6 +7,7 @@ import {
   loggerFor,
   providerOption,
   siteOption,
+  tokenFileOption,
 } from "../options.ts";
 import type { UpFlags } from "../up/run-up.ts";
 
@@ -23,6 +24,7 @@ export function upCommand(): Command {
     .addOption(siteOption(defaultSite))
     .addOption(intervalOption())
     .addOption(listenOption("127.0.0.1:8470"))
+    .addOption(tokenFileOption())
     .addOption(insecureOption())
     .addHelpText(
       "after",

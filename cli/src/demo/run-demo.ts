@@ -51,8 +51,8 @@ export async function runDemo(flags: LocalHubFlags, { log, partsLog }: Logs): Pr
       row(carelessSite, "a peer that sends two signals which the hub refuses"),
       "",
       "Try:",
-      `  ${curl(`${hub.url}/v1/signals`)}`,
-      `  ${curl(`${hub.url}/metrics`)} | grep 'refused_total.* [1-9][0-9]*$'`,
+      `  ${curl(`${hub.url}/v1/signals`, hubSettings.http)}`,
+      `  ${curl(`${hub.url}/metrics`, hubSettings.http)} | grep 'refused_total.* [1-9][0-9]*$'`,
     ];
     own(printWhenReady(hub.url, lines, clock));
   });

@@ -1,17 +1,20 @@
 import { type HubFlags, type HubSettings, loadHubSettings } from "@gridsig/hub/settings";
-import { type Clock, type Environment, type Stoppable, sleep } from "@gridsig/runtime";
+import { type Clock, type Environment, type HttpSettings, type Stoppable, sleep } from "@gridsig/runtime";
 
-export type LocalHubFlags = Pick<HubFlags, "listen" | "insecure">;
+export type LocalHubFlags = Pick<HubFlags, "listen" | "insecure" | "tokenFile">;
 
 export const anyLoopbackPort = "127.0.0.1:0";
 const pollMs = 100;
 
 /** A hub with a broker of its own, whatever broker or settings file the environment names. */
-export function localHubSettings({ listen, insecure }: LocalHubFlags, env: Environment): HubSettings {
-  const { GRIDSIG_LISTEN, GRIDSIG_INSECURE } = env;
+export function localHubSettings(
+  { listen, insecure, tokenFile }: LocalHubFlags,
+  env: Environment,
+): HubSettings {
+  const { GRIDSIG_LISTEN, GRIDSIG_INSECURE, GRIDSIG_TOKEN_FILE } = env;
   return loadHubSettings(
-    { listen, insecure, brokerListen: anyLoopbackPort },
-    { GRIDSIG_LISTEN, GRIDSIG_INSECURE },
+    { listen, insecure, tokenFile, brokerListen: anyLoopbackPort },
+    { GRIDSIG_LISTEN, GRIDSIG_INSECURE, GRIDSIG_TOKEN_FILE },
   );
 }
 
@@ -40,6 +43,7 @@ export function printWhenReady(hubUrl: string, lines: readonly string[], clock: 
 }
 
 /** Quoted where a shell would take the brackets of an IPv6 address for a pattern. */
-export function curl(url: string): string {
-  return url.includes("[") ? `curl -s '${url}'` : `curl -s ${url}`;
+export function curl(url: string, http?: HttpSettings): string {
+  const header = http?.tokenFile ? ' -H "Authorization: Bearer $TOKEN"' : "";
+  return `curl -s${header} ${url.includes("[") ? `'${url}'` : url}`;
 }

@@ -11,7 +11,8 @@ export async function runUp(flags: UpFlags, defaultSite: string, log: Logger): P
   const hubSettings = localHubSettings(flags, process.env);
   await runUntilSignalled(log, async (own) => {
     const hub = own(await startHub({ settings: hubSettings, log: log.child({ part: "hub" }) }));
-    const settings = { ...agentSettings, nats: { servers: [...hub.brokerServers] } };
+    const { http } = hubSettings;
+    const settings = { ...agentSettings, http, nats: { servers: [...hub.brokerServers] } };
     const agent = own(await startAgent({ settings, log: log.child({ part: "agent" }) }));
     const lines = [
       `gridsig is up, as the site ${settings.site}. Ctrl-C stops it.`,
@@ -20,9 +21,9 @@ export async function runUp(flags: UpFlags, defaultSite: string, log: Logger): P
       `  agent   ${agent.url}`,
       `  broker  ${hub.brokerServers.join(", ")}`,
       "",
-      "Try:",
-      `  ${curl(`${hub.url}/v1/signals`)}`,
-      `  ${curl(`${hub.url}/metrics`)} | grep ^grid_provider_`,
+      http ? "With one of the tokens in $TOKEN, try:" : "Try:",
+      `  ${curl(`${hub.url}/v1/signals`, http)}`,
+      `  ${curl(`${hub.url}/metrics`, http)} | grep ^grid_provider_`,
     ];
     own(printWhenReady(hub.url, lines, systemClock));
   });

@@ -11,6 +11,7 @@ import { listen } from "@gridsig/runtime/http";
 import { BrokerLink } from "@gridsig/runtime/nats";
 import { createApp } from "./app.ts";
 import { Publisher } from "./publish/publisher.ts";
+import { Receipts } from "./publish/receipts.ts";
 import { pullThrough } from "./pull-through.ts";
 import type { AgentSettings } from "./settings/index.ts";
 import { Site } from "./site.ts";
@@ -40,6 +41,7 @@ export async function startAgent({
 }: AgentOptions): Promise<Agent> {
   let settings = initial;
   let publisher: Publisher | undefined;
+  let receipts: Receipts | undefined;
   let sampled = false;
   let stopped = false;
   const site = new Site(settings, clock, log);
@@ -50,21 +52,28 @@ export async function startAgent({
     createApp({
       site,
       log,
+      clock,
+      http: settings.http,
+      receipts: () => receipts,
       sampled: () => sampled || !settings.nats,
       beforeRead: () => (settings.nats ? undefined : pull()),
       brokerConnected: () => publisher?.connected,
     });
   const url = app && settings.listen && (await listen(app, settings.listen));
 
-  function connect(): Publisher | undefined {
-    if (!settings.nats) return undefined;
+  function connect(): void {
+    receipts?.stop();
+    receipts = undefined;
+    publisher = undefined;
+    if (!settings.nats) return;
     const link = new BrokerLink({
       settings: settings.nats,
       name: `gridsig agent ${settings.site}`,
       clock,
       log,
     });
-    return new Publisher({ site: settings.site, link, clock, log });
+    publisher = new Publisher({ site: settings.site, link, clock, log });
+    receipts = new Receipts({ site: settings.site, publisher, link, clock, log });
   }
 
   function tick(): Cancel {
@@ -77,7 +86,7 @@ export async function startAgent({
     return startTicking({ clock, intervalMs: settings.intervalMs, scrape: () => site.scrape(), report });
   }
 
-  publisher = connect();
+  connect();
   let stopTicking = tick();
   log.info(
     { site: settings.site, agentId: publisher?.agentId, providers: settings.providers.length, url },
@@ -88,20 +97,22 @@ export async function startAgent({
     url,
     async reload(next) {
       if (stopped) return;
-      if (!isDeepStrictEqual(next.listen, settings.listen)) {
-        throw new UsageError("listen cannot change while the agent runs; restart it, or put listen back");
+      for (const key of ["listen", "http"] as const) {
+        if (isDeepStrictEqual(next[key], settings[key])) continue;
+        throw new UsageError(`${key} cannot change while the agent runs; restart it, or put ${key} back`);
       }
       const sameLink = next.site === settings.site && isDeepStrictEqual(next.nats, settings.nats);
       const replaced = sameLink ? undefined : publisher;
       settings = next;
       stopTicking();
       site.configure(settings);
-      if (!sameLink) publisher = connect();
+      if (!sameLink) connect();
       stopTicking = tick();
       await replaced?.stop();
     },
     async stop() {
       stopped = true;
+      receipts?.stop();
       stopTicking();
       await Promise.all([publisher?.stop(), site.close(), app?.close()]);
     },

@@ -1,24 +1,30 @@
 import { registerSignalRoutes } from "@gridsig/fleet";
-import type { Logger } from "@gridsig/runtime";
+import type { Clock, HttpSettings, Logger } from "@gridsig/runtime";
 import { createHttpServer, type HttpServer, registerMetrics, registerProbes } from "@gridsig/runtime/http";
 import { agentMetrics } from "./metrics.ts";
+import { registerReceiptRoute } from "./publish/receipt-route.ts";
+import type { Receipts } from "./publish/receipts.ts";
 import type { Site } from "./site.ts";
 
 export interface AppOptions {
   readonly site: Site;
   readonly log: Logger;
+  readonly clock: Clock;
+  readonly http: HttpSettings | undefined;
   /** Whether the first round of scrapes is over. */
   readonly sampled: () => boolean;
   /** Resolves when the site's signals are current. */
   readonly beforeRead: () => Promise<void> | undefined;
   /** Undefined with no broker in the settings. */
   readonly brokerConnected: () => boolean | undefined;
+  readonly receipts: () => Receipts | undefined;
 }
 
 const samplingRoutes = new Set<string | undefined>(["/metrics", "/v1/signals", "/v1/site/signals"]);
 
-export function createApp({ site, log, sampled, beforeRead, brokerConnected }: AppOptions): HttpServer {
-  const app = createHttpServer({ log });
+export function createApp(options: AppOptions): HttpServer {
+  const { site, log, clock, http, sampled, beforeRead, brokerConnected, receipts } = options;
+  const app = createHttpServer({ log, clock, http });
   app.addHook("preHandler", async (request) => {
     if (samplingRoutes.has(request.routeOptions.url)) await beforeRead();
   });
@@ -27,7 +33,8 @@ export function createApp({ site, log, sampled, beforeRead, brokerConnected }: A
     target: "provider",
     brokerConnected: () => brokerConnected() ?? false,
   });
-  registerMetrics(app, () => agentMetrics(site, brokerConnected()));
+  registerReceiptRoute(app, site, receipts);
+  registerMetrics(app, () => agentMetrics(site, brokerConnected(), receipts()));
   // A rolling update must not end the old agent before this one can speak for the site.
   // Providers have no say: reporting a dead one is the agent's job.
   registerProbes(app, () => {

@@ -2,6 +2,8 @@ import { scrapeResultNames } from "@gridsig/contract";
 import { sampleLine } from "@gridsig/exposition";
 import { providerMetrics } from "@gridsig/fleet";
 import { ownFamily } from "@gridsig/runtime/http";
+import { receiptMetrics } from "./publish/receipt-metrics.ts";
+import type { Receipts } from "./publish/receipts.ts";
 import type { Site } from "./site.ts";
 
 const histograms = [
@@ -16,7 +18,11 @@ const gpuFigures = [
 ] as const;
 
 /** `brokerConnected` is undefined for an agent with no broker, which has no connection to miss. */
-export function* agentMetrics(site: Site, brokerConnected: boolean | undefined): Generator<string> {
+export function* agentMetrics(
+  site: Site,
+  brokerConnected: boolean | undefined,
+  receipts: Receipts | undefined,
+): Generator<string> {
   yield* providerMetrics(site.fleet);
 
   const providers = site.providers.map((provider) => ({
@@ -62,6 +68,7 @@ export function* agentMetrics(site: Site, brokerConnected: boolean | undefined):
     );
   }
 
+  if (receipts) yield* receiptMetrics(site, receipts);
   if (brokerConnected === undefined) return;
   yield* ownFamily("grid_nats_connected", [sampleLine("grid_nats_connected", {}, Number(brokerConnected))]);
 }

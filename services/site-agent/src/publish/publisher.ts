@@ -55,6 +55,11 @@ export class Publisher {
     return this.#options.link.connected;
   }
 
+  /** Of the newest snapshot sent. */
+  get seq(): number {
+    return this.#seq;
+  }
+
   /** Nothing is sent before the first offer, whoever asks: an empty snapshot would wipe the hub's view. */
   offer(update: SiteUpdate): void {
     this.#newest = { update, at: this.#options.clock.now() };

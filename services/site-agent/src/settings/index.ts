@@ -3,12 +3,14 @@ import {
   checkExposure,
   type Environment,
   field,
+  httpSchema,
   insecureSchema,
   loadSettings,
   natsOverride,
   natsSchema,
   type SettingsFile,
   type SettingsFlags,
+  tokenFileOverride,
 } from "@gridsig/runtime";
 import type { z } from "zod";
 import { identify } from "./identity.ts";
@@ -36,6 +38,9 @@ export const agentSchema = field
         "A file from `gridsig sites add`, which gives the site's name, the broker, its CA and the site's key.",
       ),
     listen: field.hostPort.prefault("127.0.0.1:8471").describe("Where the API and `/metrics` are served."),
+    http: httpSchema
+      .optional()
+      .describe("TLS and authentication for `listen`. Its files are read again when they change."),
     insecure: insecureSchema,
     interval: field
       .duration(limits.minIntervalMs, limits.maxIntervalMs)
@@ -69,6 +74,7 @@ export const agentOverrides = {
   site: { setting: ["site"] },
   join: { setting: ["joinFile"] },
   listen: { setting: ["listen"] },
+  tokenFile: tokenFileOverride,
   insecure: { setting: ["insecure"] },
   interval: { setting: ["interval"] },
   nats: natsOverride,
