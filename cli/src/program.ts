@@ -6,6 +6,7 @@ import { demoCommand } from "./commands/demo.ts";
 import { hubCommand } from "./commands/hub.ts";
 import { inspectCommand } from "./commands/inspect.ts";
 import { simulateCommand } from "./commands/simulate.ts";
+import { sitesCommand } from "./commands/sites.ts";
 import { upCommand } from "./commands/up.ts";
 import { examples, logLevelOption } from "./options.ts";
 
@@ -15,6 +16,7 @@ const commands: readonly (() => Command)[] = [
   upCommand,
   agentCommand,
   hubCommand,
+  sitesCommand,
   inspectCommand,
   checkCommand,
   simulateCommand,

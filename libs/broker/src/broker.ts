@@ -11,9 +11,9 @@ import {
   systemClock,
   UsageError,
 } from "@gridsig/runtime";
-import { localHost } from "./advertise.ts";
 import { findNatsServer } from "./binary.ts";
 import { brokerConfig, renderConfig } from "./config.ts";
+import { localHost } from "./hosts.ts";
 import { ListenFailure, launchServer, type ServerProcess } from "./server-process.ts";
 import { supervise } from "./supervisor.ts";
 

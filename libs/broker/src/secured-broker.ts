@@ -12,9 +12,9 @@ import {
   systemClock,
   UsageError,
 } from "@gridsig/runtime";
-import { advertisedAddress, localHost } from "./advertise.ts";
 import { findNatsServer } from "./binary.ts";
 import { expiryOf } from "./broker-certificate.ts";
+import { localHost, publicHost } from "./hosts.ts";
 import type { RosterEntry } from "./roster.ts";
 import { type Listeners, SecuredServer } from "./secured-server.ts";
 import { ListenFailure, type ServerProcess } from "./server-process.ts";
@@ -28,7 +28,7 @@ export interface SecuredBrokerOptions {
   readonly state: HubState;
   /** Port 0 takes the port of the last run if it is free, so that join files stay good. */
   readonly listen: HostPort;
-  /** The `HOST` or `HOST:PORT` that sites dial. */
+  /** The host that sites dial. */
   readonly advertise?: string | undefined;
   readonly websocketListen?: HostPort | undefined;
   readonly sites: readonly RosterEntry[];
@@ -69,14 +69,11 @@ export async function startSecuredBroker(options: SecuredBrokerOptions): Promise
 
 async function startAlone(options: SecuredBrokerOptions): Promise<SecuredBroker> {
   const { state, listen, websocketListen, log, clock = systemClock } = options;
-  const advertised = advertisedAddress(options.advertise, listen);
-  const websocketHost = advertisedAddress(options.advertise, websocketListen ?? listen).host;
+  const host = options.advertise ?? publicHost(listen);
+  const websocketHost = options.advertise ?? publicHost(websocketListen ?? listen);
   const last = state.address();
   // Join files that name an earlier host keep working for as long as it leads here.
-  const hosts = [...new Set([advertised.host, websocketHost, ...(last?.hosts ?? [])])].slice(
-    0,
-    rememberedHosts,
-  );
+  const hosts = [...new Set([host, websocketHost, ...(last?.hosts ?? [])])].slice(0, rememberedHosts);
   const loopbackOnly = isLoopback(listen) && isLoopback(websocketListen ?? listen);
   const { path: binary } = await findNatsServer({ loopbackOnly, log });
 
@@ -101,7 +98,7 @@ async function startAlone(options: SecuredBrokerOptions): Promise<SecuredBroker>
   };
 
   const { port } = first;
-  const url = `tls://${formatHostPort({ host: advertised.host, port: advertised.port ?? port })}`;
+  const url = `tls://${formatHostPort({ host, port })}`;
   const websocket = bound.websocket && {
     url: `wss://${formatHostPort({ host: websocketHost, port: bound.websocket.port })}`,
     port: bound.websocket.port,
@@ -111,6 +108,7 @@ async function startAlone(options: SecuredBrokerOptions): Promise<SecuredBroker>
     throw error;
   });
 
+  log.info({ broker: url, websocket: websocket?.url }, "sites can join");
   const authority = { name: "ca", expiresAt: expiryOf(state.authority.certificate) };
   return {
     url,

@@ -32,7 +32,7 @@ export async function openState(folder: string, { create = true } = {}): Promise
     if (create) await createState(path);
     else if (!has(path, documents.roster)) {
       throw new UsageError(
-        `${printable(path)} holds no hub's state; give the folder that the hub has as --state`,
+        `${printable(path)} holds no hub's state; it is made when a hub first starts with this --state`,
       );
     }
   }

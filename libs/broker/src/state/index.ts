@@ -1,2 +1,2 @@
 export { HubState, openState, type SaveRoster } from "./hub-state.ts";
-export { fileFailure, stagePrivateFile } from "./private-file.ts";
+export { stagePrivateFile, writePrivateFile } from "./private-file.ts";

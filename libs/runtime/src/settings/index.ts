@@ -3,7 +3,7 @@ export { durationRule, formatDuration, parseDuration } from "./duration.ts";
 export * as field from "./fields.ts";
 export { type HttpSettings, httpSchema, tokenFileOverride } from "./http.ts";
 export { loadSettings, type SettingsFlags, type SettingsSpec } from "./load.ts";
-export { redact } from "./messages.ts";
+export { redact, stateOf } from "./messages.ts";
 export { loginMethods, type NatsSettings, natsSchema, natsUrl } from "./nats.ts";
 export {
   type Environment,
@@ -19,7 +19,7 @@ export {
   type TlsSettings,
   tlsSchema,
 } from "./sections.ts";
-export { parseSettingsFile, type SettingsFile } from "./settings-file.ts";
+export { parseSettingsFile, readSettingsFile, type SettingsFile } from "./settings-file.ts";
 export { decodeText, maxSettingsBytes, readSmallFile } from "./text-file.ts";
 export { valueAt, withValue } from "./tree.ts";
 export { type WatchOptions, watchSettings } from "./watch.ts";

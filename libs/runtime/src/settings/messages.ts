@@ -5,6 +5,7 @@ const secretKey = /(?:password|token|secret|seed)$/i;
 /** A key or token, pasted where its file's path belongs. */
 const pastedSecret =
   /-----BEGIN|^(?:Bearer |sk-|hf_|nvapi-|eyJ|S[UAO][A-Z2-7]{20})|\/S[UAO][A-Z2-7]{56}|"seed"|^[\w+=-]{32,}$/;
+const nkeySeed = /S[UAO][A-Z2-7]{40}/;
 
 /** Such as `providers[2].tls.caFile`. */
 export function settingName(setting: SettingPath): string {
@@ -34,6 +35,7 @@ export function stateOf(setting: SettingPath, value: unknown): string {
   const key = String(setting.findLast((step) => typeof step === "string"));
   const text = String(value);
   if (secretKey.test(key) || (key.endsWith("File") && pastedSecret.test(text))) return "is set (not shown)";
+  if (nkeySeed.test(text)) return "is set (not shown)";
   // The end of a path is what tells it from its neighbours, so it is not cut as short as other values.
   if (key.endsWith("File")) return `is ${printable(JSON.stringify(clip(text, 512)))}`;
   return `is ${quote(redact(text))}`;

@@ -1,0 +1,32 @@
+import { mergeRosters, type RosterEntry, rosterSchema } from "@gridsig/broker/roster";
+import { openState } from "@gridsig/broker/state";
+import { field, loadSettings, readSettingsFile, settingsPath, UsageError } from "@gridsig/runtime";
+import { z } from "zod";
+
+export interface RosterFlags {
+  readonly config?: string;
+  readonly state?: string;
+}
+
+const spec = {
+  schema: z.object({ sites: rosterSchema.optional(), state: field.folder.optional() }),
+  overrides: { state: { setting: ["state"] } },
+};
+
+/** The roster that a hub would have. Its other settings are left unread: they name secrets that only it has. */
+export async function readRoster(flags: RosterFlags): Promise<RosterEntry[]> {
+  const path = settingsPath(flags);
+  const whole = path ? readSettingsFile(path) : undefined;
+  const wanted = Object.entries(whole?.data ?? {}).filter(([key]) => key in spec.schema.shape);
+  const { sites, state } = loadSettings(
+    spec,
+    flags,
+    process.env,
+    whole && { ...whole, data: Object.fromEntries(wanted) },
+  );
+  if (sites === undefined && state === undefined) {
+    throw new UsageError("there is no roster to read; give --state, or a --config that has `sites`");
+  }
+  const enrolled = state === undefined ? [] : (await openState(state, { create: false })).roster();
+  return mergeRosters(sites ?? [], enrolled);
+}
