@@ -1,7 +1,10 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { rootCertificates } from "node:tls";
 import { refusalReasons } from "@gridsig/contract";
+import { formatJoinFile } from "@gridsig/runtime/join-file";
+import { createUser } from "@nats-io/nkeys";
 import { afterAll, expect, test } from "vitest";
 import { checkFile } from "./check-file.ts";
 
@@ -78,4 +81,61 @@ test.each([
   ["malformed", Buffer.from(`\ufeff${snapshot({})}`, "utf16le"), {}],
 ])("a snapshot is refused whole as %s", (reason, content, flags) => {
   expect(check(content, flags)).toEqual({ passed: false, text: expect.stringContaining(`1 as ${reason}:`) });
+});
+
+const key = createUser();
+const seed = Buffer.from(key.getSeed()).toString();
+const joinFile = (fields = {}) =>
+  formatJoinFile({
+    formatVersion: 1,
+    site: "eu",
+    servers: ["tls://h:1"],
+    ca: rootCertificates[0],
+    seed,
+    ...fields,
+  });
+
+test("a join file, even as Windows saves it, shows its public key and not its seed", () => {
+  const { text } = check(`\ufeff${joinFile().replaceAll("\n", "\r\n")}`);
+  expect(text).toContain(key.getPublicKey());
+  expect(text).not.toContain(seed);
+});
+
+test.each([
+  ["upgrade gridsig", joinFile({ formatVersion: 2 })],
+  ["not a whole join file", joinFile().slice(0, -4)],
+  ["seed must be", joinFile({ seed: seed.slice(0, -1) })],
+  ["site must be", joinFile({ site: seed })],
+  ["ca must be", joinFile({ ca: "x" })],
+  ["servers must be", joinFile({ servers: [] })],
+])("a bad join file is refused with %j", (message, content) => {
+  expect(() => check(content)).toThrow(message);
+  expect(() => check(content)).not.toThrow(seed.slice(2, 12));
+});
+
+test("a join file gives an agent its site and broker, and nothing may contradict it", () => {
+  writeFileSync(join(folder, "eu.join"), joinFile());
+  const agent = "joinFile: eu.join\nproviders: [{ name: p, metrics: 'h:1' }]";
+  expect(check(agent).text).toMatch(/site +eu\n.*broker +tls:\/\/h:1,.*by joinFile/s);
+  expect(check(agent, { nats: ["wss://h/bus"] }).text).toContain("wss://h/bus,");
+  expect(() => check(agent, { site: "us" })).toThrow('--site: site is "us"; the join file is for "eu"');
+  expect(() => check(agent, { nats: ["ws://h"] })).toThrow("demands TLS");
+  expect(() => check(`${agent}\nnats: { servers: h, token: t }`)).toThrow("keep one");
+});
+
+test.each([
+  ["servers: h, user: u, password: sesame, token: sesame", "logs in one way"],
+  ["servers: h, password: sesame", "go together"],
+  ["servers: 'tls://u:sesame@h'", "no credentials"],
+  ["servers: 'ws://h', token: sesame, tls: { serverName: h }", "wss://"],
+  [`servers: h, nkeyFile: ${seed}`, "not shown"],
+])("bad nats settings (%#) are refused, and no secret is shown", (nats, message) => {
+  expect(() => check(`nats: { ${nats} }`)).toThrow(message);
+  expect(() => check(`nats: { ${nats} }`)).not.toThrow(/sesame|SU[A-Z2-7]{9}/);
+});
+
+test("a log-in is named and not shown", () => {
+  const { text } = check("nats: { servers: h, token: sesame }");
+  expect(text).toContain("by token");
+  expect(text).not.toContain("sesame");
 });

@@ -5,8 +5,15 @@ import { closest } from "fastest-levenshtein";
 
 /** Goes by keys that no settings have, so that broken JSON is still judged as the snapshot it was meant to be. */
 export function isSnapshot(bytes: Buffer): boolean {
-  const ascii = bytes.toString("latin1").replace(/[\0\x80-\xff]/g, "");
-  return /["'](?:agentId|seq|signals)["']\s*:/.test(ascii);
+  return /["'](?:agentId|seq|signals)["']\s*:/.test(asciiOf(bytes));
+}
+
+export function isJoinFile(bytes: Buffer): boolean {
+  return /"formatVersion"\s*:|"seed"\s*:\s*"SU/.test(asciiOf(bytes));
+}
+
+function asciiOf(bytes: Buffer): string {
+  return bytes.toString("latin1").replace(/[\0\x80-\xff]/g, "");
 }
 
 const agentKeys = Object.keys(agentSchema.in.shape);

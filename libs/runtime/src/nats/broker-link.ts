@@ -1,16 +1,13 @@
 import { randomInt } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { type NatsConnection, PermissionViolationError, type Subscription } from "@nats-io/transport-node";
-import { type Cancel, type Clock, sleep } from "../clock.ts";
-import { messageOf } from "../errors.ts";
+import { type Cancel, type Clock, systemClock } from "../clock.ts";
 import type { Logger } from "../logger.ts";
-import type { NatsSettings } from "../settings/index.ts";
-import { dial } from "./dial.ts";
+import { diagnose } from "./diagnosis.ts";
+import type { Dialled, DialOptions } from "./dial.ts";
+import { pause, redial, redialMs } from "./redial.ts";
 
-export interface BrokerLinkOptions {
-  readonly settings: NatsSettings;
-  /** How the broker's monitoring lists this client. */
-  readonly name: string;
+export interface BrokerLinkOptions extends DialOptions {
   readonly clock: Clock;
   readonly log: Logger;
 }
@@ -29,7 +26,9 @@ interface Interest {
   subscription?: Subscription;
 }
 
-const redialMs = { least: 250, most: 1000 };
+/** How long the last writes may take to leave when the link stops. */
+const partingMs = 500;
+const maxLoggedCauses = 128;
 
 /**
  * A connection to the broker that comes back by itself. Subscriptions outlive it; messages do not, since
@@ -39,12 +38,14 @@ export class BrokerLink extends EventEmitter<{ connect: []; disconnect: []; deni
   readonly #options: BrokerLinkOptions;
   readonly #interests = new Set<Interest>();
   readonly #stopping = new AbortController();
+  readonly #logged = new Set<string>();
+  readonly #running: Promise<void>;
   #connection: NatsConnection | undefined;
 
   constructor(options: BrokerLinkOptions) {
     super();
     this.#options = options;
-    void this.#stayConnected();
+    this.#running = this.#stayConnected();
   }
 
   get connected(): boolean {
@@ -86,56 +87,74 @@ export class BrokerLink extends EventEmitter<{ connect: []; disconnect: []; deni
 
   async stop(): Promise<void> {
     this.#stopping.abort();
-    await this.#connection?.close();
+    await this.#running;
   }
 
   async #stayConnected(): Promise<void> {
-    const { settings, name, clock, log } = this.#options;
+    const { settings, clock } = this.#options;
+    const { servers } = settings;
     const { signal } = this.#stopping;
-    const logged = new Map<string, string>();
-    let turn = randomInt(settings.servers.length);
+    const options = { ...this.#options, failed: this.#logFailure.bind(this) };
+    let first = randomInt(servers.length);
     while (!signal.aborted) {
-      // The next server is tried at once, so that losing one node of a cluster costs no snapshot.
-      for (let tries = settings.servers.length; tries > 0 && !signal.aborted; tries--) {
-        const server = settings.servers[turn++ % settings.servers.length] ?? "";
-        try {
-          const connection = await dial(server, name);
-          logged.clear();
-          const since = clock.now();
-          await this.#serve(connection, server);
-          if (clock.now() - since > redialMs.most) tries = settings.servers.length + 1;
-        } catch (error) {
-          if (signal.aborted) return;
-          const cause = messageOf(error);
-          if (logged.get(server) !== cause) log.warn({ server, cause }, "cannot reach the broker; retrying");
-          logged.set(server, cause);
-        }
-      }
-      await sleep(clock, randomInt(redialMs.least, redialMs.most), signal);
+      const dialled = await redial([...servers.slice(first), ...servers.slice(0, first)], options, signal);
+      if (!dialled || signal.aborted) return dialled?.line.hangUp();
+      const since = clock.now();
+      await this.#serve(dialled);
+      first = servers.indexOf(dialled.server) + 1;
+      // After a connection that held, the next server is tried at once: losing one node costs no snapshot.
+      if (clock.now() - since <= redialMs.most) await pause(clock, signal);
     }
   }
 
-  async #serve(connection: NatsConnection, server: string): Promise<void> {
-    const { log } = this.#options;
-    if (this.#stopping.signal.aborted) return connection.close();
+  #logFailure(server: string, error: unknown): void {
+    const diagnosis = diagnose(error, this.#options.settings);
+    const key = `${server} ${diagnosis.cause}`;
+    if (this.#logged.has(key)) return;
+    if (this.#logged.size >= maxLoggedCauses) this.#logged.clear();
+    this.#logged.add(key);
+    this.#options.log.warn({ server, ...diagnosis }, "cannot reach the broker; retrying");
+  }
+
+  async #serve(dialled: Dialled): Promise<void> {
+    const { server, connection, line } = dialled;
+    const { log, settings } = this.#options;
+    const { signal } = this.#stopping;
+    const part = (): void => {
+      const cancel = systemClock.after(partingMs, () => line.hangUp());
+      void connection.close().finally(cancel);
+    };
+    signal.addEventListener("abort", part);
+    const watching = this.#watch(dialled);
+    this.#logged.clear();
     this.#connection = connection;
-    void this.#watch(connection);
     for (const interest of this.#interests) this.#attach(interest);
     log.info({ server }, "connected to the broker");
     this.emit("connect");
-    const error = await connection.closed();
+
+    const error = (await connection.closed()) ?? (await watching) ?? line.error ?? "it closed the connection";
     this.#connection = undefined;
-    if (!this.#stopping.signal.aborted) log.warn({ server, cause: error?.message }, "lost the broker");
+    signal.removeEventListener("abort", part);
+    line.hangUp();
+    if (!signal.aborted) log.warn({ server, cause: diagnose(error, settings).cause }, "lost the broker");
     this.emit("disconnect");
   }
 
-  /** A forbidden publish succeeds, and so does its flush: the refusal shows only here. */
-  async #watch(connection: NatsConnection): Promise<void> {
+  /** Ends with the connection, and says why if it was given up for dead. */
+  async #watch({ connection, line }: Dialled): Promise<string | undefined> {
+    let cause: string | undefined;
     for await (const status of connection.status()) {
-      if (status.type !== "error" || !(status.error instanceof PermissionViolationError)) continue;
-      const { operation, subject } = status.error;
-      this.emit("denied", { operation, subject });
+      if (status.type === "staleConnection") {
+        cause = "it stopped answering pings";
+        // The client would wait for the silent end to agree to close.
+        line.hangUp();
+      } else if (status.type === "error" && status.error instanceof PermissionViolationError) {
+        // A forbidden publish succeeds, and so does its flush: the refusal shows only here.
+        const { operation, subject } = status.error;
+        this.emit("denied", { operation, subject });
+      }
     }
+    return cause;
   }
 
   #attach(interest: Interest): void {
