@@ -7,7 +7,8 @@ import { z } from "zod";
 
 const plainText = { description: "Text", content: { "text/plain": { schema: z.string() } } };
 const problem = {
-  description: "400 for an unknown query parameter; 503, with Retry-After, while the hub warms up",
+  description:
+    "400 for an unknown query parameter; 401 with no valid credential; 503, with Retry-After, while the hub warms up",
   content: { "application/problem+json": { schema: problemSchema } },
 };
 
@@ -16,6 +17,9 @@ export async function registerOpenApi(app: HttpServer): Promise<void> {
   await app.register(swagger, {
     openapi: {
       openapi: "3.1.0",
+      components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+      // The empty choice is a hub on loopback, or a client certificate.
+      security: [{ token: [] }, {}],
       info: {
         title: "gridsig hub",
         version,
