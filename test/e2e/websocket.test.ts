@@ -1,6 +1,14 @@
 import { expect, test } from "vitest";
 import { startConnectProxy } from "../kit/connect-proxy.ts";
-import { freePort, serveHttp, startNatsProcess } from "../kit/index.ts";
+import {
+  freePort,
+  getJson,
+  serveHttp,
+  serveMetrics,
+  startAgent,
+  startHub,
+  startNatsProcess,
+} from "../kit/index.ts";
 import { selfSigned, startLink } from "../kit/link.ts";
 
 async function startBroker(config = {}) {
@@ -70,4 +78,23 @@ test("links of both kinds can dial at once in one process", async () => {
   const links = Array.from({ length: 4 }, both).flat();
   await Promise.all(links.map(({ echoes }) => echoes()));
   expect(links.flatMap(({ lines }) => lines).filter(({ level }) => level !== "info")).toEqual([]);
+});
+
+test("an agent behind a proxy reaches a hub", async () => {
+  const { nats, servers, caFile } = await startBroker();
+  const proxy = await startConnectProxy();
+  const env = {
+    https_proxy: `http://127.0.0.1:${proxy.port}`,
+    no_proxy: "127.0.0.1",
+    NODE_EXTRA_CA_CERTS: caFile,
+  };
+  const providers = { chat: (await serveMetrics("")).url };
+  const [hub] = await Promise.all([
+    startHub({ nats: nats.url }),
+    startAgent({ site: "eu", providers, nats: servers[0], env }),
+  ]);
+  await expect
+    .poll(() => getJson(`${hub.url}/v1/signals`))
+    .toMatchObject({ sites: [{ name: "eu", state: "live" }] });
+  expect(proxy.tunnels).not.toEqual([]);
 });

@@ -1,7 +1,7 @@
 import type { JsonObject } from "@gridsig/contract";
 import { hubSchema } from "@gridsig/hub/settings";
 import { agentSchema } from "@gridsig/site-agent/settings";
-import { closest } from "fastest-levenshtein";
+import { closest, distance } from "fastest-levenshtein";
 
 /** Goes by keys that no settings have, so that broken JSON is still judged as the snapshot it was meant to be. */
 export function isSnapshot(bytes: Buffer): boolean {
@@ -19,9 +19,11 @@ function asciiOf(bytes: Buffer): string {
 const agentKeys = Object.keys(agentSchema.in.shape);
 const hubKeys = Object.keys(hubSchema.shape);
 
-/** Each key votes as the setting nearest to it, so a misspelt one still counts. A tie is a hub, which needs none. */
+/** Each key votes for the side with a setting nearer to it, so a misspelt one counts. A tie is a hub, which needs none. */
 export function settingsKind(data: JsonObject): "agent" | "hub" {
-  const votes = Object.keys(data).map((key) => closest(key.slice(0, 64), [...hubKeys, ...agentKeys]));
-  const among = (keys: readonly string[]): number => votes.filter((key) => keys.includes(key)).length;
-  return among(agentKeys) > among(hubKeys) ? "agent" : "hub";
+  const gap = (key: string, keys: readonly string[]): number => distance(key, closest(key, keys));
+  const votes = Object.keys(data)
+    .map((key) => key.slice(0, 64))
+    .map((key) => Math.sign(gap(key, hubKeys) - gap(key, agentKeys)));
+  return votes.reduce((sum, vote) => sum + vote, 0) > 0 ? "agent" : "hub";
 }

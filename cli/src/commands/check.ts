@@ -3,12 +3,12 @@ import { examples, insecureOption, siteOption } from "../options.ts";
 
 export function checkCommand(): Command {
   return new Command("check")
-    .summary("validate settings or a snapshot without starting anything")
+    .summary("validate settings, a join file or a snapshot without starting anything")
     .description(
-      "Validate an agent's settings, a hub's settings or a snapshot, told apart by content. GRIDSIG_* variables " +
+      "Validate an agent's settings, a hub's settings, a join file or a snapshot, told apart by content. GRIDSIG_* variables " +
         "apply as they would at start. Exits 2 for bad settings, and 1 if a hub would refuse any of a snapshot.",
     )
-    .argument("<file>", "YAML settings or a JSON snapshot")
+    .argument("<file>", "YAML settings, a join file or a JSON snapshot")
     .addOption(siteOption())
     .addOption(insecureOption())
     .addHelpText("after", examples("gridsig check agent.yaml", "gridsig check snapshot.json"))
