@@ -18,7 +18,7 @@ export default defineConfig({
         test: {
           name: "full",
           include: ["full/**/*.test.ts", "faults/**/*.test.ts"],
-          maxWorkers: 4,
+          maxWorkers: 6,
           sequence: { groupOrder: 1 },
         },
       },
