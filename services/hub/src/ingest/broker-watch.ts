@@ -3,13 +3,15 @@ import type { Cancel, Clock } from "@gridsig/runtime";
 export interface WatchedLink {
   readonly connected: boolean;
   flush(): Promise<boolean>;
-  on(event: "connect", listener: () => void): unknown;
+  on(event: "connect" | "disconnect", listener: () => void): unknown;
 }
 
 const pingEveryMs = 250;
 /** The wait for the next ping and a long round trip are no stall. */
 const allowanceMs = 750;
 const warmUpMs = 2000;
+/** A change of node, or a broker that cuts the hub off in one site's flood, costs no reading its window. */
+const blipMs = 1000;
 /** After a broker's return, agents take up to a second to redial and another to be heard. */
 const blameAfterMs = 3000;
 
@@ -22,6 +24,9 @@ export class BrokerWatch {
   readonly #clock: Clock;
   readonly #cancel: Cancel;
   #connectedAt: number | undefined;
+  /** When a connection ended that had been warm. */
+  #cooledAt: number | undefined;
+  #warmAt = Number.POSITIVE_INFINITY;
   #answeredPingAt = 0;
   #pinging = false;
   #everWarm = false;
@@ -30,7 +35,13 @@ export class BrokerWatch {
     this.#link = link;
     this.#clock = clock;
     link.on("connect", () => {
-      this.#connectedAt = this.#answeredPingAt = clock.now();
+      const now = clock.now();
+      const blip = this.#cooledAt !== undefined && now - this.#cooledAt <= blipMs;
+      this.#warmAt = blip ? now : now + warmUpMs;
+      this.#connectedAt = this.#answeredPingAt = now;
+    });
+    link.on("disconnect", () => {
+      this.#cooledAt = clock.now() >= this.#warmAt ? clock.now() : undefined;
     });
     this.#cancel = clock.every(pingEveryMs, () => void this.#ping());
   }
@@ -46,7 +57,7 @@ export class BrokerWatch {
 
   /** Connected for long enough to have heard every site that runs. */
   get warm(): boolean {
-    return this.#heardFor(warmUpMs);
+    return this.connected && this.#clock.now() >= this.#warmAt;
   }
 
   /** Until then an empty answer would mean "not heard yet", and must not read as "no providers". */

@@ -1,0 +1,29 @@
+import { EventEmitter } from "node:events";
+import { FakeClock } from "@gridsig/runtime/testing";
+import { expect, test } from "vitest";
+import { BrokerWatch } from "./broker-watch.ts";
+
+test.each([
+  { heardMs: 2000, awayMs: 1000, warm: true },
+  { heardMs: 2000, awayMs: 1001, warm: false },
+  { heardMs: 1999, awayMs: 0, warm: false },
+])("after $heardMs ms on the broker and $awayMs ms off, warm is $warm", async ({ heardMs, awayMs, warm }) => {
+  const clock = new FakeClock();
+  const link = Object.assign(new EventEmitter(), { connected: false, flush: async () => true });
+  const watch = new BrokerWatch(link, clock);
+  const turn = (event) => {
+    link.connected = event === "connect";
+    link.emit(event);
+  };
+
+  turn("connect");
+  await clock.advance(heardMs);
+  turn("disconnect");
+  expect(watch.warm).toBe(false);
+  await clock.advance(awayMs);
+  turn("connect");
+
+  expect(watch).toMatchObject({ warm, mayBlame: false });
+  await clock.advance(2000);
+  expect(watch.warm).toBe(true);
+});
