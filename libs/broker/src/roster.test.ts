@@ -25,6 +25,11 @@ test("a seed in place of a key is refused and not shown", () => {
   expect(loading).not.toThrow(a.seed.slice(0, 12));
 });
 
+test("a public key with a seed's prefix inside it is still a public key", () => {
+  const key = "UDOUSUHVWZYQBO6FCQTFVH2YMR7LGOOEYDSQ3JDTC2PYEW7GWNPTBTVU";
+  expect(load([{ name: "eu", keys: [key] }]).sites[0].keys).toEqual([key]);
+});
+
 test.each([
   ["public nkey", [{ name: "eu", keys: [`U${"A".repeat(55)}`] }]],
   ["another site has that name", [{ name: "eu" }, { name: "eu" }]],

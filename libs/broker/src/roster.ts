@@ -11,10 +11,11 @@ export const publicKey: field.Field<string> = field.scalar(
   "nkey",
   'a user\'s public nkey: the 56 characters from "U" that `gridsig sites keygen` prints',
   (key, refuse) => {
-    if (/S[UAO][A-Z2-7]{40}/.test(key)) {
-      return refuse('it is a seed, which is secret; give the public key, which starts with "U"');
-    }
-    return isUserKey(key) ? key : undefined;
+    if (isUserKey(key)) return key;
+    const isSeed = /\bS[UAO][A-Z2-7]{40}/.test(key);
+    return isSeed
+      ? refuse('it is a seed, which is secret; give the public key, which starts with "U"')
+      : undefined;
   },
 );
 

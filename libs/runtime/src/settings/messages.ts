@@ -5,7 +5,7 @@ const secretKey = /(?:password|token|secret|seed)$/i;
 /** A key or token, pasted where its file's path belongs. */
 const pastedSecret =
   /-----BEGIN|^(?:Bearer |sk-|hf_|nvapi-|eyJ|S[UAO][A-Z2-7]{20})|\/S[UAO][A-Z2-7]{56}|"seed"|^[\w+=-]{32,}$/;
-const nkeySeed = /S[UAO][A-Z2-7]{40}/;
+const nkeySeed = /\bS[UAO][A-Z2-7]{40}/;
 
 /** Such as `providers[2].tls.caFile`. */
 export function settingName(setting: SettingPath): string {
