@@ -24,7 +24,13 @@ const providerViewSchema = z.object({
   placedAt: z.array(z.string()).describe("The sites where the provider is hosted."),
   condition: conditionSchema,
   signals: providerSignalsSchema,
-  models: z.array(z.object({ name: z.string(), signals: modelSignalsSchema })),
+  models: z.array(
+    z.object({
+      name: z.string().describe("As the provider spells it."),
+      alias: z.string().optional().describe("The fleet's name for it, from the hub's settings."),
+      signals: modelSignalsSchema,
+    }),
+  ),
 });
 
 const siteStateSchema = z
@@ -92,9 +98,13 @@ export type SiteDetail = z.infer<typeof siteDetailSchema>;
 export type SitesResponse = z.infer<typeof sitesResponseSchema>;
 export type Problem = z.infer<typeof problemSchema>;
 
+export interface ModelView extends Model {
+  alias?: string;
+}
+
 export interface ProviderView extends Omit<z.infer<typeof providerViewSchema>, "signals" | "models"> {
   signals: ProviderSignals;
-  models: readonly Model[];
+  models: readonly ModelView[];
 }
 
 export interface SiteView extends z.infer<typeof siteHeadSchema> {
@@ -104,4 +114,25 @@ export interface SiteView extends z.infer<typeof siteHeadSchema> {
 export interface SignalsResponse {
   brokerConnected: boolean;
   sites: SiteView[];
+}
+
+/**
+ * The data of each event of `/v1/watch`. An event's `id`, and the text of the comment sent every 5 s, is the
+ * hub's monotonic clock in milliseconds as it wrote them, from which a reader can tell late delivery.
+ */
+export interface WatchEvents {
+  /** Replaces all that the reader holds for the site. */
+  site: SiteView;
+  /** The site is gone, or no longer matches the filter. */
+  removed: { name: string };
+  /** The present state is complete. */
+  synced: HubStatus;
+  /** The hub's own status has changed. */
+  hub: HubStatus;
+}
+
+export interface HubStatus {
+  brokerConnected: boolean;
+  /** The aliases that the hub's settings declare, with the spellings of each. */
+  models: Record<string, readonly string[]>;
 }
