@@ -37,7 +37,7 @@ const model = field.scalar("text", `a model's name of at most ${limits.modelName
 
 const labelNameRule =
   'a label\'s name must be 1 to 128 of letters, digits and "-_./", with a letter or digit first';
-const labels = z
+export const labelsSchema = z
   .record(
     z.string().regex(/^[a-z0-9][\w./-]{0,127}$/i),
     field.scalar("text", "1 to 256 printable characters", (value) =>
@@ -55,7 +55,7 @@ export const rosterEntrySchema = field.section({
     .check(field.distinct("it is listed twice"))
     .optional()
     .describe("The public nkeys with which the broker lets the site in."),
-  labels: labels.optional().describe("What is known of the site, such as `region: eu`."),
+  labels: labelsSchema.optional().describe("What is known of the site, such as `region: eu`."),
   allow: field
     .section({
       origins: field
@@ -69,6 +69,14 @@ export const rosterEntrySchema = field.section({
     })
     .optional()
     .describe("Pins what the site may announce. The rest is refused as `not_allowed`."),
+  drain: z
+    .union(
+      [field.boolean, field.list(field.dnsLabel, "providers", limits.providersPerSite)],
+      "it must be true, or a list of the site's providers",
+    )
+    .meta({ title: "true, or providers" })
+    .optional()
+    .describe("Gateways send these providers, or the whole site, nothing new. Their signals keep flowing."),
   optional: field.boolean.optional().describe("If true, its silence pages nobody."),
 });
 

@@ -1,5 +1,8 @@
-import type { SiteView } from "@gridsig/contract";
+import type { Model, SiteView } from "@gridsig/contract";
 import { z } from "zod";
+import type { HeldSite, Moment } from "./fleet.ts";
+import { stateOf } from "./freshness.ts";
+import { siteView } from "./view.ts";
 
 /** A query parameter that may be given more than once. */
 export function repeatable(description: string): z.ZodOptional<z.ZodType<string[]>> {
@@ -12,7 +15,7 @@ export function repeatable(description: string): z.ZodOptional<z.ZodType<string[
 export const signalsFilterSchema = z.strictObject({
   site: repeatable("Only these sites."),
   provider: repeatable("Only providers with these names."),
-  model: repeatable("Only providers that serve one of these models."),
+  model: repeatable("Only providers that serve one of these models, by its own name or an alias."),
   ready: z
     .enum(["true", "false"])
     .optional()
@@ -22,13 +25,19 @@ export const signalsFilterSchema = z.strictObject({
 export type SignalsFilter = z.infer<typeof signalsFilterSchema>;
 
 /** The site with its matching providers. Asked about providers, a site that has none of them is left out. */
-export function filterSite(site: SiteView, { provider, model, ready }: SignalsFilter): SiteView | undefined {
-  if (!provider && !model && !ready) return site;
-  const providers = site.providers.filter(
-    (candidate) =>
-      (!provider || provider.includes(candidate.name)) &&
-      (!model || candidate.models.some(({ name }) => model.includes(name))) &&
-      (!ready || candidate.ready === (ready === "true")),
+export function filteredView(site: HeldSite, filter: SignalsFilter, moment: Moment): SiteView | undefined {
+  const { provider, model, ready } = filter;
+  if (!provider && !model && !ready) return siteView(site, moment);
+  if (ready && stateOf(site, moment.now) !== "live") return undefined;
+  const isAsked = ({ name }: Model): boolean =>
+    model?.some((asked) => asked === name || asked === moment.policy.aliasOf(name)) ?? true;
+  const view = siteView(
+    site,
+    moment,
+    ({ admitted }) =>
+      (!provider || provider.includes(admitted.name)) &&
+      (!model || admitted.models.some(isAsked)) &&
+      (!ready || admitted.signals.grid_provider_ready === Number(ready === "true")),
   );
-  return providers.length > 0 ? { ...site, providers } : undefined;
+  return view.providers.length > 0 ? view : undefined;
 }

@@ -1,5 +1,7 @@
+import { EventEmitter } from "node:events";
 import { type AdmittedProvider, byName, loadWindowMs } from "@gridsig/contract";
 import type { Clock } from "@gridsig/runtime";
+import { type FleetPolicy, noPolicy } from "./policy.ts";
 
 export interface HeldProvider {
   readonly admitted: AdmittedProvider;
@@ -32,20 +34,33 @@ const wallStepMs = 50;
 
 /**
  * The newest admitted snapshot of each site. Nothing is deleted on a timer: every reader works out what
- * has expired, so a late timer cannot serve a stale number.
+ * has expired, so a late timer cannot serve a stale number. `change` therefore tells of all but expiry.
  */
-export class Fleet {
+export class Fleet extends EventEmitter<{ change: [site: string]; policy: [] }> {
   readonly clock: Clock;
   readonly #sites = new Map<string, HeldSite>();
+  #policy = noPolicy;
   #wallOffset = Number.NEGATIVE_INFINITY;
 
   constructor(clock: Clock) {
+    super();
     this.clock = clock;
+  }
+
+  get policy(): FleetPolicy {
+    return this.#policy;
+  }
+
+  set policy(policy: FleetPolicy) {
+    this.#policy = policy;
+    this.emit("policy");
   }
 
   /** Makes a site known before its first snapshot. */
   expect(name: string): void {
-    if (!this.#sites.has(name)) this.#sites.set(name, { name });
+    if (this.#sites.has(name)) return;
+    this.#sites.set(name, { name });
+    this.emit("change", name);
   }
 
   /** Replaces all that is held for a site with a snapshot that spent `delayMs` on its way. */
@@ -59,10 +74,11 @@ export class Fleet {
       name,
       snapshot: { sentAt, windowMs: loadWindowMs(update.intervalMs), providers },
     });
+    this.emit("change", name);
   }
 
   remove(name: string): void {
-    this.#sites.delete(name);
+    if (this.#sites.delete(name)) this.emit("change", name);
   }
 
   site(name: string): HeldSite | undefined {
@@ -84,12 +100,13 @@ export class Fleet {
     // The two clocks are read a hair apart. Holding the offset gives a reading the same stamp at each read.
     if (Math.abs(offset - this.#wallOffset) > wallStepMs) this.#wallOffset = offset;
     const wallOffset = this.#wallOffset;
-    return { now, epochMsOf: (time) => Math.floor(time + wallOffset) };
+    return { now, policy: this.#policy, epochMsOf: (time) => Math.floor(time + wallOffset) };
   }
 }
 
 export interface Moment {
   readonly now: number;
+  readonly policy: FleetPolicy;
   /** A monotonic time on the wall clock as that now stands. */
   epochMsOf(time: number): number;
 }

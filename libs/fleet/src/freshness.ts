@@ -26,3 +26,14 @@ export function standingSignals(
     ? {}
     : { grid_provider_ready: signals.grid_provider_ready };
 }
+
+/** When the next of a site's readings, or the site itself, passes the window. Nothing once it is silent. */
+export function nextExpiry(site: HeldSite, now: number): number | undefined {
+  const snapshot = liveSnapshot(site, now);
+  if (!snapshot) return undefined;
+  let oldest = snapshot.sentAt;
+  for (const provider of snapshot.providers) {
+    if (provider.readAt < oldest && isFresh(provider, snapshot, now)) oldest = provider.readAt;
+  }
+  return oldest + snapshot.windowMs;
+}

@@ -9,13 +9,14 @@ import {
 } from "@gridsig/contract";
 import { escapeLabelValue, familyHeader, formatValue } from "@gridsig/exposition";
 import { family, ownFamily } from "@gridsig/runtime/http";
-import type { Fleet, HeldProvider, HeldSite } from "./fleet.ts";
+import type { Fleet, HeldProvider, HeldSite, Moment } from "./fleet.ts";
 import { isFresh, liveSnapshot, standingSignals } from "./freshness.ts";
 
 interface Row {
   /** Without braces, so that a family can add a label. */
   readonly labels: string;
   readonly held: HeldProvider;
+  readonly draining: boolean;
   readonly signals: ProviderSignals;
   readonly models: readonly Model[];
 }
@@ -31,7 +32,7 @@ for (const name of modelSignalNames) {
 /** Every provider series of the live sites as they stood at one moment, in pieces of a site and a family. */
 export function* providerMetrics(fleet: Fleet): Generator<string> {
   const moment = fleet.moment();
-  const sites = fleet.sites().map((site) => rowsOf(site, moment.now));
+  const sites = fleet.sites().map((site) => rowsOf(site, moment));
   function* each(render: (row: Row) => string): Generator<string> {
     for (const rows of sites) {
       let text = "";
@@ -68,7 +69,7 @@ export function* providerMetrics(fleet: Fleet): Generator<string> {
   );
   yield* ownFamily(
     "grid_provider_draining",
-    each(({ labels, held }) => line("grid_provider_draining", labels, Number(held.admitted.draining))),
+    each(({ labels, draining }) => line("grid_provider_draining", labels, Number(draining))),
   );
   const readingTime = "grid_provider_reading_timestamp_seconds";
   yield* ownFamily(
@@ -77,13 +78,14 @@ export function* providerMetrics(fleet: Fleet): Generator<string> {
   );
 }
 
-function rowsOf(site: HeldSite, now: number): Row[] {
+function rowsOf(site: HeldSite, { now, policy }: Moment): Row[] {
   const snapshot = liveSnapshot(site, now);
   if (!snapshot) return [];
   // Sites, providers, reasons and engines are admitted as plain words, so they need no escaping.
   return snapshot.providers.map((held) => ({
     labels: `grid_site="${site.name}",grid_provider="${held.admitted.name}"`,
     held,
+    draining: held.admitted.draining || policy.drains(site.name, held.admitted.name),
     signals: standingSignals(held, snapshot, now),
     models: isFresh(held, snapshot, now) ? held.admitted.models : [],
   }));

@@ -2,10 +2,9 @@ import { type SiteView, signalsResponseSchema } from "@gridsig/contract";
 import { textContentType } from "@gridsig/exposition";
 import { type HttpServer, jsonContentType, jsonWithList, sendPieces } from "@gridsig/runtime/http";
 import { z } from "zod";
-import { filterSite, repeatable, type SignalsFilter, signalsFilterSchema } from "./filter.ts";
+import { filteredView, repeatable, type SignalsFilter, signalsFilterSchema } from "./filter.ts";
 import type { Fleet } from "./fleet.ts";
 import { praxisRows } from "./praxis.ts";
-import { siteView } from "./view.ts";
 
 export interface SignalRoutesOptions {
   readonly fleet: Fleet;
@@ -60,7 +59,7 @@ export function registerSignalRoutes(
 export function* matchingSites(fleet: Fleet, filter: SignalsFilter): Generator<SiteView> {
   for (const name of fleet.sites(filter.site).map((site) => site.name)) {
     const site = fleet.site(name);
-    const view = site && filterSite(siteView(site, fleet.moment()), filter);
+    const view = site && filteredView(site, filter, fleet.moment());
     if (view) yield view;
   }
 }

@@ -11,13 +11,18 @@ export function siteHead(site: HeldSite, now: number): Omit<SiteView, "providers
   return { name: site.name, state: stateOf(site, now), ageSeconds };
 }
 
-/** A site as the API shows it at one moment. */
-export function siteView(site: HeldSite, moment: Moment): SiteView {
+/** A site as the API shows it at one moment, with the providers that `keep` picks. */
+export function siteView(
+  site: HeldSite,
+  moment: Moment,
+  keep?: (provider: HeldProvider) => boolean,
+): SiteView {
   const head = siteHead(site, moment.now);
   const { snapshot } = site;
   const live = head.state === "live";
-  const providers = snapshot?.providers.map((held) => providerView(site.name, held, snapshot, live, moment));
-  return { ...head, providers: providers ?? [] };
+  if (!snapshot) return { ...head, providers: [] };
+  const kept = keep ? snapshot.providers.filter(keep) : snapshot.providers;
+  return { ...head, providers: kept.map((held) => providerView(site.name, held, snapshot, live, moment)) };
 }
 
 function providerView(
@@ -38,11 +43,15 @@ function providerView(
     ageSeconds: seconds(ageMs),
     validForSeconds: fresh ? seconds(snapshot.windowMs - ageMs) : 0,
     ready: signals.grid_provider_ready === undefined ? null : signals.grid_provider_ready === 1,
-    draining,
-    placedAt: [site],
+    draining: draining || moment.policy.drains(site, name),
+    placedAt: moment.policy.placedAt(site, name),
     condition: live ? reportedCondition(held, moment) : silentCondition(snapshot, moment),
     signals,
-    models: fresh ? models : models.map((model) => ({ name: model.name, signals: {} })),
+    models: models.map((model) => ({
+      name: model.name,
+      alias: moment.policy.aliasOf(model.name),
+      signals: fresh ? model.signals : {},
+    })),
   };
 }
 

@@ -9,9 +9,11 @@ import {
   sendUnavailable,
 } from "@gridsig/runtime/http";
 import type { HubContext } from "./routes/context.ts";
+import { registerLlmdRoute } from "./routes/llm-d.ts";
 import { hubMetrics } from "./routes/metrics.ts";
 import { registerOpenApi } from "./routes/openapi.ts";
 import { registerSiteRoutes } from "./routes/sites.ts";
+import { registerWatchRoute } from "./routes/watch.ts";
 
 export async function createHubApp(
   context: HubContext,
@@ -42,5 +44,7 @@ export async function createHubApp(
   registerMetrics(app, () => hubMetrics(context, [...context.certificates(), ...certificatesOf(app)]));
   registerSignalRoutes(app, { fleet, target: "site", brokerConnected: () => broker.connected });
   registerSiteRoutes(app, context);
+  registerWatchRoute(app, context);
+  registerLlmdRoute(app, context);
   return app;
 }

@@ -13,6 +13,7 @@ import { BrokerWatch } from "./ingest/broker-watch.ts";
 import { Ingest } from "./ingest/ingest.ts";
 import type { ReceiptBody } from "./ingest/receipts.ts";
 import { Subscriptions } from "./ingest/subscriptions.ts";
+import { policyOf } from "./policy.ts";
 import { type Roster, rosterOf } from "./roster.ts";
 import type { HubSettings } from "./settings/index.ts";
 
@@ -60,6 +61,7 @@ export async function startHub({ settings: initial, log, clock = systemClock }: 
     ingest.receive(site, payload, broker.stallMs);
   const subscriptions = new Subscriptions({ link, receive, clock, log });
   const hear = (roster: Roster): void => {
+    fleet.policy = policyOf(settings, roster);
     ingest.setRoster(roster);
     subscriptions.follow(roster?.map(({ name }) => name));
   };

@@ -106,7 +106,13 @@ export class Provider {
       this.modelLoads.observe(loadSeconds);
     }
     const signals = { ...report.signals, ...this.gpus.state.signals(), ...this.#quality?.signals() };
-    return { name: this.name, baseUrl: this.#settings.baseUrl, ...report, signals };
+    return {
+      name: this.name,
+      baseUrl: this.#settings.baseUrl,
+      draining: this.#settings.drain,
+      ...report,
+      signals,
+    };
   }
 
   async close(): Promise<void> {

@@ -4,7 +4,7 @@ import { Provider } from "./provider.ts";
 import { SelfAdmission } from "./publish/self-admission.ts";
 import type { AgentSettings } from "./settings/index.ts";
 
-type SiteSettings = Pick<AgentSettings, "site" | "intervalMs" | "providers">;
+type SiteSettings = Pick<AgentSettings, "site" | "drain" | "intervalMs" | "providers">;
 
 /** A site's providers, and the view of them that the agent serves. When to scrape is the caller's choice. */
 export class Site {
@@ -38,7 +38,8 @@ export class Site {
 
   configure(settings: SiteSettings): void {
     const leaving = new Map(this.#providers.map((provider) => [provider.name, provider]));
-    this.#providers = settings.providers.map((wanted) => {
+    this.#providers = settings.providers.map((own) => {
+      const wanted = settings.drain ? { ...own, drain: true } : own;
       const kept = leaving.get(wanted.name);
       leaving.delete(wanted.name);
       kept?.reconfigure(wanted, settings.intervalMs);

@@ -1,4 +1,5 @@
 export { certificatesOf, credentialHolds } from "./access.ts";
+export * from "./event-stream.ts";
 export * from "./metrics.ts";
 export * from "./probes.ts";
 export * from "./problem.ts";

@@ -6,7 +6,7 @@ import {
   unknownPeer,
 } from "@gridsig/contract";
 import { sampleLine } from "@gridsig/exposition";
-import { type Fleet, liveSnapshot, providerMetrics } from "@gridsig/fleet";
+import { liveSnapshot, providerMetrics } from "@gridsig/fleet";
 import { ownFamily } from "@gridsig/runtime/http";
 import type { Peer } from "../ingest/peer.ts";
 import type { RefusalLedger } from "../ingest/refusal-ledger.ts";
@@ -15,10 +15,8 @@ import type { Expiry, HubContext } from "./context.ts";
 const strangerReasons: readonly RefusalReason[] = ["site", "site_cap"];
 const siteReasons = refusalReasonNames.filter((reason) => !strangerReasons.includes(reason));
 
-export function* hubMetrics(
-  { fleet, ingest, broker }: HubContext,
-  certificates: readonly Expiry[],
-): Generator<string> {
+export function* hubMetrics(context: HubContext, certificates: readonly Expiry[]): Generator<string> {
+  const { fleet, ingest, broker } = context;
   const peers = ingest.peers();
   function bySite(
     name: OwnMetricName,
@@ -55,7 +53,7 @@ export function* hubMetrics(
     for (const peer of peers) yield refusalLines(peer.name, peer.refusals, siteReasons);
   }
   yield* ownFamily("grid_peer_signals_refused_total", refusals());
-  yield* ownFamily("grid_model_ready_providers", readyProviderLines(fleet, broker.mayBlame));
+  yield* ownFamily("grid_model_ready_providers", readyProviderLines(context));
   const expiry = "grid_certificate_expiry_timestamp_seconds";
   yield* ownFamily(
     expiry,
@@ -70,18 +68,29 @@ function refusalLines(peer: string, ledger: RefusalLedger, reasons: readonly Ref
     .join("");
 }
 
-/** A model whose providers are all out, or all at silent sites, reads 0: that is what an alert looks for. */
-function* readyProviderLines(fleet: Fleet, mayBlame: boolean): Generator<string> {
-  const now = fleet.clock.now();
+/**
+ * A model whose providers are all out reads 0, which is what an alert looks for. It is absent instead where that
+ * should page nobody: the hub cannot hear, or each of its providers is draining or at an optional site.
+ */
+function* readyProviderLines({ fleet, ingest, broker }: HubContext): Generator<string> {
+  const { now, policy } = fleet.moment();
   const counts = new Map<string, number>();
+  const listed = new Set<string>();
   for (const site of fleet.sites()) {
     const live = liveSnapshot(site, now) !== undefined;
+    const optional = ingest.peer(site.name)?.entry?.optional;
     for (const { admitted } of site.snapshot?.providers ?? []) {
-      const ready = Number(live && admitted.signals.grid_provider_ready === 1);
-      for (const { name } of admitted.models) counts.set(name, (counts.get(name) ?? 0) + ready);
+      if (admitted.models.length === 0) continue;
+      const draining = admitted.draining || policy.drains(site.name, admitted.name);
+      const ready = live && !draining && admitted.signals.grid_provider_ready === 1;
+      for (const model of new Set(admitted.models.map(({ name }) => policy.aliasOf(name) ?? name))) {
+        listed.add(model);
+        if (ready || !(draining || optional)) counts.set(model, (counts.get(model) ?? 0) + Number(ready));
+      }
     }
   }
+  for (const declared of Object.keys(policy.models)) if (!listed.has(declared)) counts.set(declared, 0);
   for (const [model, count] of [...counts].sort(([a], [b]) => byteOrder(a, b))) {
-    if (count > 0 || mayBlame) yield sampleLine("grid_model_ready_providers", { model }, count);
+    if (count > 0 || broker.mayBlame) yield sampleLine("grid_model_ready_providers", { model }, count);
   }
 }

@@ -16,6 +16,7 @@ import {
   tokenFileOverride,
 } from "@gridsig/runtime";
 import type { z } from "zod";
+import { aliasesSchema, placementsSchema } from "./routing.ts";
 
 const advertised = field.scalar(
   "host",
@@ -53,6 +54,10 @@ export const hubSchema = field
       .describe(
         "The roster, with the sites in `state`. With neither, any site that the broker lets in is heard.",
       ),
+    models: aliasesSchema.optional().describe("One name for each model that sites spell differently."),
+    placements: placementsSchema
+      .optional()
+      .describe("Where providers are hosted. It does not limit who may call them."),
     maxSites: field
       .integer(1, 100_000)
       .prefault(limits.sites)

@@ -49,6 +49,7 @@ export const agentSchema = field
     nats: natsSchema
       .optional()
       .describe("The broker to publish to. Without one, the agent scrapes only when it is read."),
+    drain: field.boolean.optional().describe("Drains every provider of the site."),
     providers: field
       .list(
         providerSchema,

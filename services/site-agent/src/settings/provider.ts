@@ -86,6 +86,7 @@ export const providerSchema = field
       .check(field.distinct("that model is already listed"))
       .optional()
       .describe(`Up to ${limits.modelsPerProvider} models that it serves. Left out, the engine names them.`),
+    drain: field.boolean.optional().describe("Gateways send it nothing new. Its signals keep flowing."),
     gpuMetrics: field
       .list(metricsUrl, "URLs", maxReplicas)
       .check(field.distinct("that exporter is already listed"))

@@ -1,0 +1,15 @@
+/** What a hub's settings add to what the sites report. */
+export interface FleetPolicy {
+  /** Each declared alias, with the spellings that it stands for. */
+  readonly models: Readonly<Record<string, readonly string[]>>;
+  aliasOf(model: string): string | undefined;
+  drains(site: string, provider: string): boolean;
+  placedAt(site: string, provider: string): string[];
+}
+
+export const noPolicy: FleetPolicy = {
+  models: {},
+  aliasOf: () => undefined,
+  drains: () => false,
+  placedAt: (site) => [site],
+};

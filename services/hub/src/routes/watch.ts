@@ -1,0 +1,39 @@
+import { signalsFilterSchema } from "@gridsig/fleet";
+import { type HttpServer, openEventStream, sendUnavailable } from "@gridsig/runtime/http";
+import { z } from "zod";
+import { maxWatchers, Watchers } from "../watch/watchers.ts";
+import type { HubContext } from "./context.ts";
+
+const statusEveryMs = 250;
+
+const events = {
+  description:
+    "Server-sent events: `site` (as in /v1/signals, replacing the last), `removed`, `synced` once the present " +
+    "state is complete, and `hub` when its broker or its aliases change.",
+  content: { "text/event-stream": { schema: z.string() } },
+};
+
+export function registerWatchRoute(app: HttpServer, { fleet, broker }: HubContext): void {
+  const watchers = new Watchers(fleet, () => broker.connected);
+  let connected = broker.connected;
+  const stop = fleet.clock.every(statusEveryMs, () => {
+    if (connected !== broker.connected) watchers.statusChanged();
+    connected = broker.connected;
+  });
+  app.addHook("onClose", async () => stop());
+
+  app.get(
+    "/v1/watch",
+    {
+      schema: {
+        summary: "The present state of each site, then each change",
+        querystring: signalsFilterSchema,
+        response: { 200: events },
+      },
+    },
+    (request, reply) => {
+      if (watchers.full) sendUnavailable(reply, `This hub has its limit of ${maxWatchers} watchers.`);
+      else watchers.add(openEventStream(request, reply, fleet.clock), request.query);
+    },
+  );
+}

@@ -1,0 +1,53 @@
+import type { HubStatus } from "@gridsig/contract";
+import { type Fleet, filteredView } from "@gridsig/fleet";
+import { formatEvent } from "@gridsig/runtime/http";
+import type { Feed, Watcher } from "./watcher.ts";
+
+/** A shared text states ages as of its making, so it is shared only briefly. */
+const shareForMs = 20;
+
+/** Renders each site once for all the watchers that share a filter. */
+export class FleetFeed implements Feed {
+  readonly #fleet: Fleet;
+  readonly #brokerConnected: () => boolean;
+  readonly #rendered = new Map<string, Map<string, Uint8Array | undefined>>();
+  #renderedSince = 0;
+
+  constructor(fleet: Fleet, brokerConnected: () => boolean) {
+    this.#fleet = fleet;
+    this.#brokerConnected = brokerConnected;
+  }
+
+  site(name: string, { filter, filterKey }: Watcher): Uint8Array | undefined {
+    const now = this.#fleet.clock.now();
+    if (now - this.#renderedSince > shareForMs) {
+      this.#rendered.clear();
+      this.#renderedSince = now;
+    }
+    const byFilter = this.#rendered.get(name) ?? new Map<string, Uint8Array | undefined>();
+    if (!byFilter.has(filterKey)) {
+      const site = this.#fleet.site(name);
+      const view = site && filteredView(site, filter, this.#fleet.moment());
+      byFilter.set(filterKey, view && Buffer.from(this.#event("site", view)));
+      this.#rendered.set(name, byFilter);
+    }
+    return byFilter.get(filterKey);
+  }
+
+  removed(name: string): string {
+    return this.#event("removed", { name });
+  }
+
+  status(event: "synced" | "hub"): string {
+    const status: HubStatus = { brokerConnected: this.#brokerConnected(), models: this.#fleet.policy.models };
+    return this.#event(event, status);
+  }
+
+  forget(name: string): void {
+    this.#rendered.delete(name);
+  }
+
+  #event(event: string, data: unknown): string {
+    return formatEvent(event, data, Math.round(this.#fleet.clock.now()));
+  }
+}

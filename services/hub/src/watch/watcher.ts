@@ -1,0 +1,80 @@
+import type { SignalsFilter } from "@gridsig/fleet";
+
+/** What a watcher needs of its connection. */
+export interface Sink {
+  readonly writable: boolean;
+  write(text: string | Uint8Array): void;
+  on(event: "drain" | "close", listener: () => void): unknown;
+}
+
+/** Events as they would be written now. */
+export interface Feed {
+  /** Nothing if the site is gone or does not match. */
+  site(name: string, watcher: Watcher): Uint8Array | undefined;
+  removed(name: string): string;
+  status(event: "synced" | "hub"): string;
+}
+
+/**
+ * One reader of `/v1/watch`. It remembers only the names of the sites that have changed, and their state is
+ * rendered when the reader can take it. So a slow reader skips states and holds no queue.
+ */
+export class Watcher {
+  readonly filter: SignalsFilter;
+  /** Watchers with the same key can share a site's text. */
+  readonly filterKey: string;
+
+  readonly #sink: Sink;
+  readonly #sites: ReadonlySet<string> | undefined;
+  /** In the order of their first change, so that no busy site can starve another. */
+  readonly #changed: Set<string>;
+  readonly #shown = new Set<string>();
+  /** How many of the changed sites belong to the first state; undefined once `synced` is sent. */
+  #beforeSynced: number | undefined;
+  #statusChanged = false;
+
+  constructor(sink: Sink, filter: SignalsFilter, present: readonly string[]) {
+    this.#sink = sink;
+    this.filter = filter;
+    this.filterKey = JSON.stringify([filter.provider, filter.model, filter.ready]);
+    this.#sites = filter.site && new Set(filter.site);
+    this.#changed = new Set(present);
+    this.#beforeSynced = present.length;
+  }
+
+  get hasWork(): boolean {
+    return this.#sink.writable && (this.#changed.size > 0 || this.#beforeSynced === 0 || this.#statusChanged);
+  }
+
+  siteChanged(name: string, exists: boolean): void {
+    if (this.#sites && !this.#sites.has(name)) return;
+    // A site that came and went unseen is forgotten, or names could pile up behind a stuck reader.
+    if (exists || this.#shown.has(name) || this.#beforeSynced !== undefined) this.#changed.add(name);
+    else this.#changed.delete(name);
+  }
+
+  statusChanged(): void {
+    this.#statusChanged = this.#beforeSynced === undefined;
+  }
+
+  /** Writes at most one event. */
+  step(feed: Feed): void {
+    if (this.#beforeSynced === 0 || this.#statusChanged) {
+      this.#sink.write(feed.status(this.#statusChanged ? "hub" : "synced"));
+      this.#beforeSynced = undefined;
+      this.#statusChanged = false;
+      return;
+    }
+    const [name] = this.#changed;
+    if (name === undefined) return;
+    this.#changed.delete(name);
+    if (this.#beforeSynced !== undefined) this.#beforeSynced--;
+    const event = feed.site(name, this);
+    if (event) {
+      this.#shown.add(name);
+      this.#sink.write(event);
+    } else if (this.#shown.delete(name)) {
+      this.#sink.write(feed.removed(name));
+    }
+  }
+}
