@@ -3,6 +3,7 @@ export { isObject, type JsonObject } from "./admission/fields.ts";
 export type { AdmittedProvider, Pins } from "./admission/providers.ts";
 export * from "./api.ts";
 export * from "./catalogue.ts";
+export * from "./events.ts";
 export * from "./limits.ts";
 export * from "./names.ts";
 export * from "./own-metrics.ts";
