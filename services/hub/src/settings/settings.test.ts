@@ -42,6 +42,9 @@ test.each([
   ["advertise: hub.example", {}, "it needs --state and no --nats"],
   ["state: s\nadvertise: hub.example:4222", {}, "with no scheme and no port"],
   ["sites: [{ name: a }, { name: a }]", {}, "another site has that name"],
+  ["models: { a: [x], b: [x] }", {}, "already belongs to the alias a"],
+  ["placements: [{ provider: chat }]", {}, "such as eu-west/chat"],
+  ["sites: [{ name: a, drain: [Chat] }]", {}, "sites[0].drain"],
   ["", { brokerListen: "x" }, '--broker-listen: brokerListen is "x"; it must be HOST:PORT'],
 ])("%j with %j is refused", (yaml, flags, message) => {
   expect(() => load(yaml, flags)).toThrow(message);
