@@ -131,7 +131,7 @@ describe("bad settings get one message", () => {
       `${base}    max_running: 3\n`,
       ":5: providers[0].max_running is not a setting; did you mean maxRunning?",
     ],
-    [`${base}colour: red\n`, ":5: colour is not a setting; the settings here are site, listen,"],
+    [`${base}colour: red\n`, ":5: colour is not a setting; the settings here are site, joinFile, listen,"],
     [
       base.replace("eu-west", "Site_A"),
       ':1: site is "Site_A"; it must be a DNS-1123 label: 1 to 63 of a-z, 0-9 and "-", with no "-" at either end, such as "site-a"',
