@@ -1,0 +1,36 @@
+import type { Explanation, Finding, Question, Share } from "./explain/explanation.ts";
+import { providerFault, refusalsOf, unlistedProvider } from "./explain/provider.ts";
+import { unheardSite, unknownSite } from "./explain/site.ts";
+import { sharesOf, traffic } from "./explain/traffic.ts";
+
+export { type Explanation, type Hop, hops, type Question, type Share } from "./explain/explanation.ts";
+
+/** Why a provider gets the traffic that it does: the one hop to look at, since when, and what to do. */
+export function explain(question: Question): Explanation {
+  const answer = (finding: Finding, shares: readonly Share[] = []): Explanation => ({
+    site: question.site,
+    provider: question.provider,
+    ...finding,
+    shares,
+    notes: notesOn(question, finding),
+  });
+  const site = question.signals.find(({ name }) => name === question.site);
+  if (!site) return answer(unknownSite(question));
+  if (site.state !== "live") return answer(unheardSite(question, site));
+  const provider = site.providers.find(({ name }) => name === question.provider);
+  if (!provider) return answer(unlistedProvider(question, site));
+  const fault = providerFault(question, provider);
+  if (fault) return answer(fault);
+  const shares = sharesOf(question, provider);
+  return answer(traffic(provider, shares), shares);
+}
+
+function notesOn(question: Question, { reason }: Finding): string[] {
+  const notes = refusalsOf(question)
+    .filter((refusal) => refusal.reason !== reason)
+    .map(({ example, fix }) => `The hub refuses part of what it sends: ${example}. ${fix}`);
+  if (!question.brokerConnected && reason !== "BrokerDisconnected") {
+    notes.push("The hub has lost its broker, so what it knows is about to expire.");
+  }
+  return notes;
+}

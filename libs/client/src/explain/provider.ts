@@ -1,0 +1,81 @@
+import type { ProviderView, RefusalView, SiteView } from "@gridsig/contract";
+import { readinessReasonNames, readinessReasons } from "@gridsig/contract/readiness";
+import { activeRefusals, type Finding, type Question, refused } from "./explanation.ts";
+import { suggest } from "./suggest.ts";
+
+/** An example starts with the provider that it is about. Admission quotes a name that is no DNS label. */
+export function refusalsOf(question: Question): RefusalView[] {
+  const { provider } = question;
+  const starts = [`provider ${provider} `, `provider ${JSON.stringify(provider)} `, `${provider}: `];
+  return activeRefusals(question).filter(({ example }) => starts.some((start) => example.startsWith(start)));
+}
+
+export function unlistedProvider(question: Question, site: SiteView): Finding {
+  const [own] = refusalsOf(question);
+  if (own) return refused(own, "it");
+  const unknown = `The site ${site.name} lists no provider named ${question.provider}.`;
+  // The hub keeps one example for each reason, so another provider's may hide this one's.
+  const other = activeRefusals(question).find(({ example }) => example.startsWith("provider "));
+  return {
+    verdict: "unknown",
+    reason: "UnknownProvider",
+    summary: `${unknown} ${suggest(question.provider, site.providers)}`.trim(),
+    fix: other
+      ? `If the name is right, it may be among those that the hub refuses (${other.example}). ${other.fix}`
+      : "If the name is right, add it to providers in the agent's settings.",
+  };
+}
+
+/** What keeps a listed provider of a live site from every route. */
+export function providerFault(question: Question, provider: ProviderView): Finding | undefined {
+  const refusalOf = (part: string): RefusalView | undefined =>
+    refusalsOf(question).find(({ example }) => example.includes(part));
+  const out = { verdict: "out", hop: "ranking" } as const;
+  if (provider.ready !== true) {
+    const refusal = provider.ready === null && (refusalOf("grid_provider_ready ") ?? refusalOf("age"));
+    return refusal ? refused(refusal, "its readiness") : unready(provider);
+  }
+  if (provider.draining) {
+    return {
+      ...out,
+      reason: "Draining",
+      summary: "It is ready, but draining, so routes leave it out.",
+      fix: "When the work on it is done, remove drain from the agent's settings, or from the site's entry at the hub.",
+    };
+  }
+  if (provider.baseUrl === undefined) {
+    const refusal = refusalOf("baseUrl");
+    if (refusal) return refused(refusal, "its baseUrl");
+    return {
+      ...out,
+      reason: "NoBaseUrl",
+      summary: "It is ready, but has no baseUrl, so no gateway can call it.",
+      fix: "Set the provider's baseUrl in the agent's settings.",
+    };
+  }
+  if (provider.models.length === 0) {
+    const refusal = refusalOf("model");
+    if (refusal) return refused(refusal, "its models");
+    return {
+      ...out,
+      reason: "NoModels",
+      summary: "It is ready, but names no model, so no route includes it.",
+      fix: "Set the provider's models in the agent's settings.",
+    };
+  }
+  return undefined;
+}
+
+function unready({ condition }: ProviderView): Finding {
+  const { reason, message, lastTransitionTime } = condition;
+  const known = readinessReasonNames.find((name) => name === reason) ?? "Other";
+  const { when, fix } = readinessReasons[known];
+  return {
+    verdict: "out",
+    hop: known === "NoEndpointsReady" || known === "Other" ? "engine" : "scrape",
+    reason,
+    summary: message ? `The agent reports ${reason}: ${message.replace(/\.$/, "")}.` : when,
+    since: lastTransitionTime,
+    fix,
+  };
+}

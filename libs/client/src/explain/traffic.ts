@@ -1,0 +1,72 @@
+import type { ProviderView } from "@gridsig/contract";
+import { rank } from "../ranking.ts";
+import type { Finding, Question, Share } from "./explanation.ts";
+
+/** Below this part of an even share, a weight needs explaining. */
+const small = 0.25;
+
+export function sharesOf({ site, signals }: Question, provider: ProviderView): Share[] {
+  const models = new Set(provider.models.map(({ name, alias }) => alias ?? name));
+  return [...models].map((model) => {
+    const { candidates } = rank(signals, { model });
+    const own = candidates.find((each) => each.site === site && each.provider === provider.name);
+    return { model, weight: own?.weight ?? 0, candidates: candidates.length };
+  });
+}
+
+/** The answer for a provider that is ready and can be called. */
+export function traffic(provider: ProviderView, shares: readonly Share[]): Finding {
+  const gets = shares.slice(0, 3).map(({ model, weight }) => `${percent(weight)} of ${model}`);
+  const told = gets.join(", ") + (shares.length > 3 ? `, and serves ${shares.length - 3} more` : "");
+  const verdict = shares.every(({ weight }) => weight === 0) ? "out" : "limited";
+  if (provider.validForSeconds <= 0) {
+    return {
+      verdict,
+      hop: "expiry",
+      reason: "ReadingExpired",
+      summary: `Its newest reading is ${provider.ageSeconds.toFixed(1)} s old and has expired. It gets ${told}.`,
+      fix: "Run gridsig inspect on its metrics URL: its scrapes are slow, or have begun to fail.",
+    };
+  }
+  if (shares.every(({ weight, candidates }) => weight > 0 && weight * candidates >= small)) {
+    return { verdict: "serving", reason: "Ready", summary: `Nothing is wrong: it gets ${told}.` };
+  }
+  const { reason, why, fix } = handicap(provider);
+  return { verdict, hop: "ranking", reason, summary: `It is ready, but gets ${told}: ${why}.`, fix };
+}
+
+function handicap({ signals }: ProviderView): { reason: string; why: string; fix: string } {
+  const {
+    grid_provider_error_ratio: errors = 0,
+    grid_provider_saturation_ratio: saturation = 0,
+    grid_provider_waiting_requests: waiting = 0,
+    grid_provider_kv_cache_occupancy_ratio: kvCache = 0,
+    grid_provider_in_flight_requests: inFlight,
+    grid_provider_capacity_requests: capacity,
+  } = signals;
+  if (errors >= 0.05) {
+    const fix = "Read the engine's log. Its weight returns as the errors stop.";
+    return { reason: "Failing", why: `it fails ${percent(errors)} of its requests`, fix };
+  }
+  const busy = {
+    reason: "Busy",
+    fix: "Its weight returns as its load falls. If it stays busy, add endpoints.",
+  };
+  if (saturation >= 0.8) return { ...busy, why: `it is at ${percent(saturation)} of its capacity` };
+  if (waiting >= 1) return { ...busy, why: `it has a queue of ${Math.round(waiting)}` };
+  if (kvCache >= 0.8) return { ...busy, why: `its KV cache is ${percent(kvCache)} full` };
+  if (inFlight === undefined) {
+    const fix = "Run gridsig inspect on its metrics URL to see which signals are missing, and why.";
+    return { reason: "LoadUnknown", why: "its load is unknown, which never ranks as idle", fix };
+  }
+  if (capacity === undefined) {
+    const fix = "Set the provider's maxRunning in the agent's settings.";
+    return { reason: "CapacityUnknown", why: "its capacity is unknown, and others show more room", fix };
+  }
+  const fix = "Nothing, if its maxRunning is right: its share grows as the others fill.";
+  return { reason: "Outranked", why: "others have more room", fix };
+}
+
+function percent(ratio: number): string {
+  return ratio > 0 && ratio < 0.01 ? "under 1%" : `${Math.round(ratio * 100)}%`;
+}
