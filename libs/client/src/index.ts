@@ -1,1 +1,3 @@
-export {};
+export * from "./capacity.ts";
+export * from "./picker.ts";
+export * from "./ranking.ts";

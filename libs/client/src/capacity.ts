@@ -1,0 +1,84 @@
+import type { Coverage, ModelCapacity, ProviderView, SiteView } from "@gridsig/contract";
+import { byName, isDnsLabel } from "@gridsig/contract/names";
+import { whyUnavailable } from "./ranking.ts";
+import { bounded } from "./ranking-load.ts";
+
+/** Each model's capacity across the fleet. A provider with several models counts in full under each. */
+export function capacityOf(
+  sites: Iterable<SiteView>,
+  declared: Readonly<Record<string, readonly string[]>> = {},
+): ModelCapacity[] {
+  const tally = new CapacityTally(declared);
+  for (const site of sites) tally.add(site);
+  return tally.models();
+}
+
+/** `capacityOf` a site at a time, for a caller that must not block. */
+export class CapacityTally {
+  readonly #models = new Map<string, ModelCapacity>();
+
+  constructor(declared: Readonly<Record<string, readonly string[]>>) {
+    for (const alias of Object.keys(declared)) this.#model(alias);
+  }
+
+  add(site: SiteView): void {
+    if (!isDnsLabel(site.name)) return;
+    const bestAtSite = new Map<ModelCapacity, Reach>();
+    for (const provider of site.providers) {
+      const available = whyUnavailable(site, provider) === undefined;
+      const slots = available ? slotsOf(provider) : undefined;
+      const covered = slots !== undefined;
+      for (const name of new Set(provider.models.map((model) => model.alias ?? model.name))) {
+        const model = this.#model(name);
+        if (slots) addSlots(model, slots);
+        count(model.providers, { available, covered });
+        const best = bestAtSite.get(model);
+        if (covered || !best?.available) bestAtSite.set(model, { available, covered });
+      }
+    }
+    for (const [model, reach] of bestAtSite) count(model.sites, reach);
+  }
+
+  models(): ModelCapacity[] {
+    return [...this.#models.values()].sort(byName);
+  }
+
+  #model(name: string): ModelCapacity {
+    const model = this.#models.get(name) ?? {
+      name,
+      providers: { total: 0, available: 0, covered: 0 },
+      sites: { total: 0, available: 0, covered: 0 },
+    };
+    this.#models.set(name, model);
+    return model;
+  }
+}
+
+interface Reach {
+  readonly available: boolean;
+  readonly covered: boolean;
+}
+
+interface Slots {
+  readonly capacity: number;
+  readonly inFlight: number;
+}
+
+function slotsOf({ signals }: ProviderView): Slots | undefined {
+  const capacity = bounded(signals.grid_provider_capacity_requests, Number.MAX_SAFE_INTEGER);
+  const inFlight = bounded(signals.grid_provider_in_flight_requests, Number.MAX_SAFE_INTEGER);
+  return capacity === undefined || inFlight === undefined ? undefined : { capacity, inFlight };
+}
+
+function addSlots(model: ModelCapacity, { capacity, inFlight }: Slots): void {
+  model.capacity = (model.capacity ?? 0) + capacity;
+  model.inFlight = (model.inFlight ?? 0) + inFlight;
+  // One provider's queue takes no slot from another.
+  model.headroom = (model.headroom ?? 0) + Math.max(0, capacity - inFlight);
+}
+
+function count(coverage: Coverage, { available, covered }: Reach): void {
+  coverage.total++;
+  if (available) coverage.available++;
+  if (covered) coverage.covered++;
+}

@@ -1,0 +1,146 @@
+import type { Candidate, ExclusionReason, ModelView, ProviderView, SiteView } from "@gridsig/contract";
+import { byteOrder, isBaseUrl, isDnsLabel } from "@gridsig/contract/names";
+import { bounded, loadOf, meritOf, type OwnRequests, unknownLevel } from "./ranking-load.ts";
+
+export type { OwnRequests };
+
+export interface RankOptions {
+  /** An alias, or any spelling of it. */
+  readonly model: string;
+  /** The caller's site. Providers placed there come first while they have room. */
+  readonly from?: string;
+  /** The aliases that the hub declares, with their spellings. These are known even with no provider. */
+  readonly declared?: Readonly<Record<string, readonly string[]>>;
+  readonly ownRequests?: (site: string, provider: ProviderView) => OwnRequests | undefined;
+  /** Whether the provider has just failed the caller. It then ranks with those that report failing. */
+  readonly failedCaller?: (site: string, provider: ProviderView) => boolean;
+}
+
+export interface Ranking {
+  readonly model: string;
+  /** Best first, with weights that sum to 1. */
+  readonly candidates: Candidate[];
+  readonly excluded: { site: string; provider: string; reason: ExclusionReason }[];
+  /** The model is declared or listed, or a provider whose agent has just started may be about to list it. */
+  readonly known: boolean;
+}
+
+/** The tiers, best first. Merit orders providers only within one. */
+const local = 0;
+const ordinary = 1;
+const failing = 2;
+/** A whole tier weighs this share of the last provider above it. */
+const spillShare = 0.01;
+const failingErrorRatio = 0.5;
+/** Failing frees slots, so errors count as load: an idle provider that fails one request in four is full. */
+const levelPerErrorRatio = 4;
+
+interface Entry {
+  readonly candidate: Candidate;
+  readonly tier: number;
+  readonly merit: number;
+}
+
+/** The one ranking, for the hub's `/v1/routes` and for a gateway's own picks. */
+export function rank(sites: Iterable<SiteView>, options: RankOptions): Ranking {
+  const trusted = [...sites].filter((site) => isDnsLabel(site.name));
+  const { model, declared = {} } = options;
+  const name = fleetNameOf(model, trusted, declared);
+  const entries: Entry[] = [];
+  const excluded: Ranking["excluded"] = [];
+  let known = Object.hasOwn(declared, name);
+
+  for (const site of trusted) {
+    for (const provider of site.providers) {
+      const served = servedModelOf(provider, model, name);
+      known ||= served !== undefined || hasYetToListModels(provider);
+      if (!served) continue;
+      const reason = whyUnavailable(site, provider);
+      if (reason || !isBaseUrl(provider.baseUrl)) {
+        excluded.push({ site: site.name, provider: provider.name, reason: reason ?? "NoBaseUrl" });
+        continue;
+      }
+      const candidate: Candidate = {
+        site: site.name,
+        provider: provider.name,
+        baseUrl: provider.baseUrl,
+        servedModel: served.name,
+        weight: 0,
+        validForSeconds: provider.validForSeconds,
+      };
+      entries.push({ candidate, ...standingOf(site.name, provider, options) });
+    }
+  }
+  return { model, candidates: weigh(entries.sort(bestFirst)), excluded, known };
+}
+
+/** Why a provider can take no request, whatever its address. */
+export function whyUnavailable(site: SiteView, provider: ProviderView): ExclusionReason | undefined {
+  if (site.state !== "live") return "SiteSilent";
+  if (provider.draining) return "Draining";
+  if (provider.ready !== true) return "NotReady";
+  return provider.validForSeconds > 0 ? undefined : "Expired";
+}
+
+export function hasYetToListModels(provider: ProviderView): boolean {
+  return provider.models.length === 0 && provider.condition.reason === "AwaitingFirstScrape";
+}
+
+function fleetNameOf(
+  model: string,
+  sites: readonly SiteView[],
+  declared: Readonly<Record<string, readonly string[]>>,
+): string {
+  if (Object.hasOwn(declared, model)) return model;
+  for (const [alias, spellings] of Object.entries(declared)) if (spellings.includes(model)) return alias;
+  for (const site of sites) {
+    for (const { models } of site.providers) {
+      const listed = models.find(({ name }) => name === model);
+      if (listed) return listed.alias ?? model;
+    }
+  }
+  return model;
+}
+
+function servedModelOf({ models }: ProviderView, asked: string, fleetName: string): ModelView | undefined {
+  return (
+    models.find(({ name }) => name === asked) ??
+    models.find(({ name, alias }) => (alias ?? name) === fleetName)
+  );
+}
+
+function standingOf(site: string, provider: ProviderView, options: RankOptions): Omit<Entry, "candidate"> {
+  const errorRatio = bounded(provider.signals.grid_provider_error_ratio, 1) ?? 0;
+  const load = loadOf(provider.signals, options.ownRequests?.(site, provider));
+  const level = load.level + errorRatio * levelPerErrorRatio;
+  const merit = meritOf({ slots: load.slots, level });
+  if (errorRatio >= failingErrorRatio || options.failedCaller?.(site, provider)) {
+    return { tier: failing, merit };
+  }
+  const isNear = options.from !== undefined && provider.placedAt.includes(options.from);
+  return { tier: isNear && level < unknownLevel ? local : ordinary, merit };
+}
+
+function bestFirst(a: Entry, b: Entry): number {
+  return (
+    a.tier - b.tier ||
+    b.merit - a.merit ||
+    byteOrder(a.candidate.site, b.candidate.site) ||
+    byteOrder(a.candidate.provider, b.candidate.provider)
+  );
+}
+
+function weigh(sorted: readonly Entry[]): Candidate[] {
+  let tierWeight = 1;
+  let total = 0;
+  for (const tier of [local, ordinary, failing]) {
+    const members = sorted.filter((entry) => entry.tier === tier);
+    const last = members.at(-1);
+    if (!last) continue;
+    const tierMerit = members.reduce((sum, { merit }) => sum + merit, 0);
+    for (const { candidate, merit } of members) candidate.weight = tierWeight * (merit / tierMerit);
+    total += tierWeight;
+    tierWeight = last.candidate.weight * spillShare;
+  }
+  return sorted.map(({ candidate }) => ({ ...candidate, weight: candidate.weight / total }));
+}

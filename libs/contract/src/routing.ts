@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { problemSchema } from "./api.ts";
+
+const candidateSchema = z.object({
+  site: z.string(),
+  provider: z.string(),
+  baseUrl: z.string(),
+  servedModel: z.string().describe("The model as this provider spells it. Send this name."),
+  weight: z.number().describe("Its share of new requests. The weights sum to 1."),
+  validForSeconds: z.number().describe("For how much longer its signals may be used."),
+});
+
+const exclusionSchema = z.object({ site: z.string(), provider: z.string(), reason: z.string() });
+
+export const routesResponseSchema = z.object({
+  model: z.string(),
+  candidates: z.array(candidateSchema).describe("Best first."),
+  excluded: z.array(exclusionSchema),
+});
+
+export const noRouteProblemSchema = problemSchema.extend({ excluded: z.array(exclusionSchema).optional() });
+
+const coverageSchema = z.object({
+  total: z.number().describe("All that list the model."),
+  available: z.number().describe("Those that are ready, fresh and not draining."),
+  covered: z.number().describe("The available ones that report both capacity and requests in flight."),
+});
+
+const modelCapacitySchema = z.object({
+  name: z.string().describe("Its alias, if it has one."),
+  capacity: z.number().optional().describe("Requests that can run at once. Absent if none is covered."),
+  inFlight: z.number().optional().describe("Requests running or queued. Absent if none is covered."),
+  headroom: z.number().optional().describe("Free slots, summed by provider. Absent if none is covered."),
+  providers: coverageSchema,
+  sites: coverageSchema.describe("A site counts where any of its providers of the model does."),
+});
+
+export const capacityResponseSchema = z.object({
+  brokerConnected: z.boolean(),
+  models: z
+    .array(modelCapacitySchema)
+    .describe(
+      "Sorted by name. A provider with several models counts in full under each, so do not add them.",
+    ),
+});
+
+export type Candidate = z.infer<typeof candidateSchema>;
+export type Exclusion = z.infer<typeof exclusionSchema>;
+export type RoutesResponse = z.infer<typeof routesResponseSchema>;
+export type Coverage = z.infer<typeof coverageSchema>;
+export type ModelCapacity = z.infer<typeof modelCapacitySchema>;
+export type CapacityResponse = z.infer<typeof capacityResponseSchema>;
