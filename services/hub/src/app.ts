@@ -8,10 +8,12 @@ import {
   registerProbes,
   sendUnavailable,
 } from "@gridsig/runtime/http";
+import { registerCapacityRoute } from "./routes/capacity.ts";
 import type { HubContext } from "./routes/context.ts";
 import { registerLlmdRoute } from "./routes/llm-d.ts";
 import { hubMetrics } from "./routes/metrics.ts";
 import { registerOpenApi } from "./routes/openapi.ts";
+import { registerRoutesRoute } from "./routes/routes.ts";
 import { registerSiteRoutes } from "./routes/sites.ts";
 import { registerWatchRoute } from "./routes/watch.ts";
 
@@ -45,6 +47,8 @@ export async function createHubApp(
   registerSignalRoutes(app, { fleet, target: "site", brokerConnected: () => broker.connected });
   registerSiteRoutes(app, context);
   registerWatchRoute(app, context);
+  registerRoutesRoute(app, context);
+  registerCapacityRoute(app, context);
   registerLlmdRoute(app, context);
   return app;
 }
