@@ -122,7 +122,7 @@ export interface SignalsResponse {
  */
 export interface WatchEvents {
   /** Replaces all that the reader holds for the site. */
-  site: SiteView;
+  site: WatchedSite;
   /** The site is gone, or no longer matches the filter. */
   removed: { name: string };
   /** The present state is complete. */
@@ -135,4 +135,9 @@ export interface HubStatus {
   brokerConnected: boolean;
   /** The aliases that the hub's settings declare, with the spellings of each. */
   models: Record<string, readonly string[]>;
+}
+
+export interface WatchedSite extends SiteView {
+  /** The age at which the site becomes silent, for a reader that is cut off. Absent while it is expected. */
+  windowSeconds?: number;
 }

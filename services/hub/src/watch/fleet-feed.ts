@@ -28,7 +28,8 @@ export class FleetFeed implements Feed {
     if (!byFilter.has(filterKey)) {
       const site = this.#fleet.site(name);
       const view = site && filteredView(site, filter, this.#fleet.moment());
-      byFilter.set(filterKey, view && Buffer.from(this.#event("site", view)));
+      const windowSeconds = site?.snapshot && site.snapshot.windowMs / 1000;
+      byFilter.set(filterKey, view && Buffer.from(this.#event("site", { ...view, windowSeconds })));
       this.#rendered.set(name, byFilter);
     }
     return byFilter.get(filterKey);
