@@ -1,8 +1,7 @@
 import { keysOf, printable, readinessReasons } from "@gridsig/contract";
+import { bytes, figure, percent, type Row, table } from "@gridsig/runtime/terminal";
 import { windowMs } from "../derive/window.ts";
-import { bytes, figure, percent } from "./figure.ts";
 import type { Inspection } from "./inspection.ts";
-import { type Row, table } from "./table.ts";
 
 export interface TextOptions {
   /** Of the terminal. Without one, nothing wraps. */

@@ -1,4 +1,5 @@
 import { printable } from "@gridsig/contract";
+import { padding, widthOf } from "./width.ts";
 
 export type Row = readonly string[];
 
@@ -10,25 +11,27 @@ const narrowestColumn = 24;
 export function table(rows: readonly Row[], indent: string, width: number): string {
   const cells = rows.map((row) => row.map(printable));
   const columnWidths = (cells[0] ?? []).map((_, column) =>
-    cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+    cells.reduce((widest, row) => Math.max(widest, widthOf(row[column] ?? "")), 0),
   );
   return cells
     .map((row) => {
-      const leading = row.slice(0, -1).map((cell, column) => cell.padEnd(columnWidths[column] ?? 0) + gap);
+      const leading = row
+        .slice(0, -1)
+        .map((cell, column) => cell + padding(cell, columnWidths[column] ?? 0) + gap);
       const head = indent + leading.join("");
-      const room = width - head.length;
+      const room = width - widthOf(head);
       const lines = wrap(row.at(-1) ?? "", room < narrowestColumn ? Number.POSITIVE_INFINITY : room);
-      return (head + lines.join(`\n${" ".repeat(head.length)}`)).trimEnd();
+      return (head + lines.join(`\n${" ".repeat(widthOf(head))}`)).trimEnd();
     })
     .join("\n");
 }
 
 /** A word is never broken, so that a series' name can be copied. */
-function wrap(text: string, width: number): string[] {
+export function wrap(text: string, width: number): string[] {
   const lines: string[] = [];
   for (const word of text.split(" ")) {
     const last = lines.at(-1);
-    if (last !== undefined && last.length + 1 + word.length <= width)
+    if (last !== undefined && widthOf(last) + 1 + widthOf(word) <= width)
       lines[lines.length - 1] = `${last} ${word}`;
     else lines.push(word);
   }
