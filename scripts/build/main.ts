@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { bundle } from "./bundle.ts";
 import { declarations } from "./declarations.ts";
 import { entries, type Output, root } from "./entries.ts";
+import { page } from "./page.ts";
 
 const dist = join(root, "dist");
 /** A command that started before this build may yet load a chunk of the last one. `--clean` spares nothing. */
@@ -29,7 +30,7 @@ async function removeAllBut(outputs: readonly Output[]): Promise<void> {
   }
 }
 
-const outputs = (await Promise.all([bundle(), declarations()])).flat();
+const outputs = (await Promise.all([bundle(), declarations(), page()])).flat();
 const isEntry = ({ path }: Output): boolean => dirname(path) === ".";
 // Entries go last: they name the chunks.
 await Promise.all(outputs.filter((output) => !isEntry(output)).map(install));

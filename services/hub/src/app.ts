@@ -13,6 +13,7 @@ import type { HubContext } from "./routes/context.ts";
 import { registerLlmdRoute } from "./routes/llm-d.ts";
 import { hubMetrics } from "./routes/metrics.ts";
 import { registerOpenApi } from "./routes/openapi.ts";
+import { registerPage } from "./routes/page.ts";
 import { registerRoutesRoute } from "./routes/routes.ts";
 import { registerSiteRoutes } from "./routes/sites.ts";
 import { registerWatchRoute } from "./routes/watch.ts";
@@ -50,5 +51,6 @@ export async function createHubApp(
   registerRoutesRoute(app, context);
   registerCapacityRoute(app, context);
   registerLlmdRoute(app, context);
+  registerPage(app);
   return app;
 }

@@ -1,0 +1,72 @@
+import { capacityOf, LiveView, type ViewStatus } from "@gridsig/client";
+import type { ModelCapacity, SitesResponse, SiteView } from "@gridsig/contract";
+import { type EventLog, followEvents } from "./events.ts";
+import { History } from "./history.ts";
+import { type Attempt, keepAsking } from "./hub-api.ts";
+
+/** Under a second, so that a late timer leaves no false gap in the history. */
+const drawEveryMs = 500;
+const detailsEveryMs = 3000;
+
+export type Connection = "connecting" | "locked" | "live" | "lost" | "brokerless";
+
+export interface FleetState {
+  readonly connection: Connection;
+  readonly sites: readonly SiteView[];
+  readonly models: readonly ModelCapacity[];
+  readonly history: History;
+  /** Absent while the hub does not answer. */
+  readonly details: SitesResponse | undefined;
+  readonly events: EventLog;
+}
+
+/** Gives `draw` the fleet at a steady pace, however fast it changes. Returns how to stop. */
+export function followFleet(
+  url: URL,
+  token: string | undefined,
+  draw: (fleet: FleetState) => void,
+): () => void {
+  const stopping = new AbortController();
+  const hub = { url, token, signal: stopping.signal };
+  const view = new LiveView({ hubs: [url.href], token });
+  const history = new History();
+  const events = followEvents(hub);
+
+  let details: SitesResponse | undefined;
+  const readDetails: Attempt = async (get) => {
+    const response = await get("v1/sites");
+    details = response.ok ? await response.json() : undefined;
+  };
+  void keepAsking(hub, detailsEveryMs, readDetails, () => {
+    details = undefined;
+  });
+
+  let connection: Connection = "connecting";
+  function update(): void {
+    const sites = view.sites();
+    connection = connectionOf(view.status);
+    // The wall clock, since the monotonic one may stand still while a laptop sleeps.
+    history.record(sites, Math.floor(Date.now() / 1000));
+    const models = capacityOf(sites, view.status.models);
+    if (connection === "locked") stop();
+    draw({ connection, sites, models, history, details, events });
+  }
+  const timer = setInterval(update, drawEveryMs);
+  const unsubscribe = view.subscribe(() => {
+    if (connectionOf(view.status) !== connection) update();
+  });
+
+  function stop(): void {
+    clearInterval(timer);
+    unsubscribe();
+    stopping.abort();
+    view.close();
+  }
+  return stop;
+}
+
+function connectionOf({ state, unauthorized, brokerConnected }: ViewStatus): Connection {
+  if (unauthorized) return "locked";
+  if (state === "live") return brokerConnected ? "live" : "brokerless";
+  return state === "connecting" ? "connecting" : "lost";
+}

@@ -1,0 +1,42 @@
+const answerWithinMs = 15_000;
+
+export interface HubApi {
+  readonly url: URL;
+  readonly token: string | undefined;
+  /** Ends all that follows the hub. */
+  readonly signal: AbortSignal;
+}
+
+/** A request, and the way to keep it alive: without a call of `heard` every 15 s, it is given up. */
+export type Attempt = (
+  get: (path: string, headers?: Record<string, string>) => Promise<Response>,
+  heard: () => void,
+) => Promise<void>;
+
+/** Runs `attempt` again `pauseMs` after it ends, and tells `failed` each time that it throws. */
+export async function keepAsking(
+  { url, token, signal }: HubApi,
+  pauseMs: number,
+  attempt: Attempt,
+  failed: () => void,
+): Promise<void> {
+  const credential: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
+  while (!signal.aborted) {
+    const request = new AbortController();
+    const abort = (): void => request.abort();
+    let timer = setTimeout(abort, answerWithinMs);
+    signal.addEventListener("abort", abort);
+    await attempt(
+      (path, headers) =>
+        fetch(new URL(path, url), { headers: { ...credential, ...headers }, signal: request.signal }),
+      () => {
+        clearTimeout(timer);
+        timer = setTimeout(abort, answerWithinMs);
+      },
+    ).catch(failed);
+    clearTimeout(timer);
+    signal.removeEventListener("abort", abort);
+    abort();
+    await new Promise((resolve) => setTimeout(resolve, pauseMs));
+  }
+}

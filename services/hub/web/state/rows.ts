@@ -1,0 +1,48 @@
+import type { ProviderView, SiteView } from "@gridsig/contract";
+import { keyOf } from "./history.ts";
+
+export interface Filter {
+  /** The fleet's name for a model, or empty for all. */
+  readonly model: string;
+  readonly text: string;
+  readonly troubleOnly: boolean;
+}
+
+export const noFilter: Filter = { model: "", text: "", troubleOnly: false };
+
+/** A line of the table: a site's heading, or one of its providers. */
+export interface Row {
+  readonly key: string;
+  readonly index: number;
+  readonly top: number;
+  readonly height: number;
+  readonly site: SiteView;
+  readonly provider: ProviderView | undefined;
+}
+
+export const modelsOf = ({ models }: ProviderView): string[] => [
+  ...new Set(models.map(({ name, alias }) => alias ?? name)),
+];
+
+export function rowsOf(sites: readonly SiteView[], { model, text, troubleOnly }: Filter): Row[] {
+  const sought = text.trim().toLowerCase();
+  const isSought = (name: string): boolean => name.toLowerCase().includes(sought);
+  const rows: Row[] = [];
+  let top = 0;
+  function add(key: string, height: number, site: SiteView, provider?: ProviderView): void {
+    rows.push({ key, index: rows.length, top, height, site, provider });
+    top += height;
+  }
+  for (const site of sites) {
+    const providers = site.providers.filter(
+      (provider) =>
+        (!model || modelsOf(provider).includes(model)) &&
+        (!troubleOnly || !provider.ready || provider.draining) &&
+        (!sought || [keyOf(site.name, provider.name), ...modelsOf(provider)].some(isSought)),
+    );
+    const standsAlone = !model && isSought(site.name) && (!troubleOnly || site.state !== "live");
+    if (providers.length > 0 || standsAlone) add(site.name, 30, site);
+    for (const provider of providers) add(keyOf(site.name, provider.name), 50, site, provider);
+  }
+  return rows;
+}

@@ -1,0 +1,77 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { type Connection, type FleetState, followFleet } from "../state/fleet.ts";
+import { storedToken, storeToken } from "../state/token.ts";
+import { Console } from "./console.tsx";
+import { Badge, type Tone } from "./marks.tsx";
+import { SignIn } from "./sign-in.tsx";
+
+const connections: Readonly<Record<Connection, { tone: Tone; label: string; notice?: string }>> = {
+  connecting: { tone: "unknown", label: "Connecting" },
+  locked: { tone: "unknown", label: "Locked" },
+  live: { tone: "good", label: "Live" },
+  lost: {
+    tone: "bad",
+    label: "Disconnected",
+    notice: "No connection to the hub. Figures turn unknown as they expire. Trying again.",
+  },
+  brokerless: {
+    tone: "bad",
+    label: "No broker",
+    notice: "The hub has lost its broker, and hears no site. Figures turn unknown as they expire.",
+  },
+};
+
+export function App(): VNode {
+  // An object, so that giving the same token again is another try.
+  const [login, setLogin] = useState({ token: storedToken() });
+  const [fleet, setFleet] = useState<FleetState>();
+  useEffect(() => followFleet(new URL(".", location.href), login.token, setFleet), [login]);
+
+  const connection = fleet?.connection ?? "connecting";
+  const { tone, label, notice } = connections[connection];
+  const locked = connection === "locked";
+  useEffect(() => {
+    document.title = notice ? `${label} · gridsig fleet` : "gridsig fleet";
+    if (locked) storeToken(undefined);
+  }, [connection]);
+
+  function logIn(token?: string): void {
+    storeToken(token);
+    setFleet(undefined);
+    setLogin({ token });
+  }
+
+  return (
+    <>
+      <header class="masthead">
+        <img src="page/icon.svg" alt="" width={22} height={22} />
+        <h1>gridsig</h1>
+        <span class="unknown">Fleet</span>
+        <span role="status">
+          <Badge tone={tone}>{label}</Badge>
+        </span>
+        {login.token && !locked && (
+          <button type="button" onClick={() => logIn()}>
+            Forget token
+          </button>
+        )}
+      </header>
+      {notice && (
+        <p class="notice" role="alert">
+          {notice}
+        </p>
+      )}
+      <main>
+        {locked && <SignIn refused={login.token !== undefined} onToken={logIn} />}
+        {fleet && !locked && connection !== "connecting" && <Console fleet={fleet} notice={notice} />}
+      </main>
+      <footer>
+        <small>
+          <span id="table-keys">Arrow keys move between providers, and Enter explains one.</span> A dash or a
+          hatched bar is unknown, not zero. <a href="page/licences.txt">Licences</a>
+        </small>
+      </footer>
+    </>
+  );
+}

@@ -1,0 +1,35 @@
+import type { FleetEvent } from "@gridsig/contract";
+import type { VNode } from "preact";
+import type { EventLog } from "../state/events.ts";
+import { keyOf } from "../state/history.ts";
+import { moment } from "./format.ts";
+import { Badge, type Tone } from "./marks.tsx";
+import { List, Panel } from "./panel.tsx";
+
+export function Events({ log: { events, complete } }: { log: EventLog }): VNode {
+  return (
+    <Panel title="Events" aside={<small>{complete ? "Newest first" : "Some may be missing"}</small>}>
+      <List
+        class="events"
+        items={events}
+        empty={complete ? "Nothing has happened lately." : "None is known."}
+      >
+        {(event) => (
+          <li key={event.id}>
+            <time dateTime={event.time}>{moment(event.time)}</time>
+            <Badge tone={toneOf(event)}>
+              {event.provider ? keyOf(event.site, event.provider) : event.site}
+            </Badge>
+            <p>{event.message}</p>
+          </li>
+        )}
+      </List>
+    </Panel>
+  );
+}
+
+function toneOf({ kind, to }: FleetEvent): Tone {
+  if (to === "Ready" || kind === "site_live" || kind === "refusals_ended") return "good";
+  if (kind === "site_silent" || kind === "provider_changed") return "bad";
+  return kind === "refusals_started" || kind === "events_dropped" ? "warn" : "unknown";
+}

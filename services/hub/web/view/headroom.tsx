@@ -1,0 +1,38 @@
+import type { ModelCapacity } from "@gridsig/contract";
+import type { VNode } from "preact";
+import { count, plural } from "./format.ts";
+import { Badge, Bar, Value } from "./marks.tsx";
+import { List, Panel } from "./panel.tsx";
+
+export function Headroom({ models }: { models: readonly ModelCapacity[] }): VNode {
+  return (
+    <Panel title="Headroom" aside={<small>Free slots by model</small>}>
+      <List items={models} empty="No provider names a model.">
+        {({ name, capacity, headroom, providers, sites }) => (
+          <li key={name}>
+            <span class="pair">
+              <strong>
+                <bdi>{name}</bdi>
+              </strong>
+              {providers.available === 0 ? (
+                <Badge tone="bad">None available</Badge>
+              ) : (
+                <span>
+                  <strong>
+                    <Value of={headroom} as={count} />
+                  </strong>{" "}
+                  free {capacity !== undefined && <small>of {count(capacity)}</small>}
+                </span>
+              )}
+            </span>
+            <Bar ratio={capacity && headroom !== undefined ? 1 - headroom / capacity : undefined} />
+            <small>
+              Covers {count(providers.covered)} of {plural(providers.total, "provider")},{" "}
+              {count(sites.covered)} of {plural(sites.total, "site")}
+            </small>
+          </li>
+        )}
+      </List>
+    </Panel>
+  );
+}
