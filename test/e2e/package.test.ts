@@ -22,12 +22,18 @@ import { type Snapshot, loadWindowMs, subjects } from "gridsig/contract";
 const snapshot: Snapshot = { site: "eu-west", agentId: "a", seq: 1, intervalMs: 1000, providers: [] };
 export const subject: string = subjects.signals(snapshot.site);
 export const windowMs: number = loadWindowMs(snapshot.intervalMs);
+
+import { createClient } from "gridsig/client";
+const client = createClient({ hubs: ["http://127.0.0.1:8470"] });
+export const baseUrl: string | undefined = client.pick("chat")?.baseUrl;
 `;
 
 const mistaken = `
 import { type Snapshot, loadWindowMs } from "gridsig/contract";
 loadWindowMs("1s");
 export const seq: Snapshot["seq"] = "one";
+import type { Picked } from "gridsig/client";
+export const servedModel: Picked["servedModel"] = 1;
 `;
 
 /** The demo serves a ready provider, and Ctrl-C ends it and all that it started. */
@@ -56,6 +62,9 @@ async function expectPackageToWork(spec) {
     'import { loadWindowMs } from "gridsig/contract"; process.stdout.write(String(loadWindowMs(1000)))';
   expect(await outputOf(process.execPath, ["--input-type=module", "-e", script], { cwd })).toBe("5000");
 
+  const picking = 'import { createClient } from "gridsig/client"; process.stdout.write(typeof createClient)';
+  expect(await outputOf(process.execPath, ["--input-type=module", "-e", picking], { cwd })).toBe("function");
+
   // Without skipLibCheck, so that a broken declaration is an error and not a silent `any`.
   const flags = ["--noEmit", "--strict", "--module", "nodenext", "--pretty", "false"];
   const tsc = join(projectRoot, "node_modules/.bin/tsc");
@@ -63,6 +72,7 @@ async function expectPackageToWork(spec) {
   expect(stdout.match(/^\S+: error TS\d+/gm)).toEqual([
     "mistaken.ts(3,14): error TS2345",
     "mistaken.ts(4,14): error TS2322",
+    "mistaken.ts(6,14): error TS2322",
   ]);
 }
 

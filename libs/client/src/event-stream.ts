@@ -1,6 +1,5 @@
 export type StreamItem =
-  | { kind: "event"; event: string; data: string; id: string | undefined }
-  | { kind: "comment"; text: string };
+  { kind: "event"; event: string; data: string; id: string | undefined } | { kind: "comment"; text: string };
 
 /** Several times the largest site that a hub admits. */
 const maxEventCharacters = 8 * 1024 * 1024;

@@ -32,7 +32,9 @@ export class LiveView {
   constructor({ hubs, shards, clock = platformClock, ...options }: LiveViewOptions) {
     const groups = shards ?? [hubs ?? []];
     if ((hubs && shards) || groups.length === 0 || !groups.every(isList)) {
-      throw new TypeError("give either hubs, a list of URLs, or shards, a list of such lists; none may be empty");
+      throw new TypeError(
+        "give either hubs, a list of URLs, or shards, a list of such lists; none may be empty",
+      );
     }
     const observer = { site: (name: string) => this.#siteChanged(name), status: () => this.#statusChanged() };
     this.#clock = clock;
@@ -52,6 +54,10 @@ export class LiveView {
       .copies(model)
       .sort((a, b) => (a.name < b.name ? -1 : 1))
       .map((copy) => copy.view(this.#clock, model));
+  }
+
+  site(name: string, model?: string): SiteView | undefined {
+    return this.#table.copy(name)?.view(this.#clock, model);
   }
 
   /** Calls soon after each burst of changes, and every second as the view ages. Returns how to stop. */

@@ -15,6 +15,10 @@ export class SiteTable {
     if (freshest) this.#add(freshest);
   }
 
+  copy(name: string): SiteCopy | undefined {
+    return this.#byName.get(name);
+  }
+
   copies(model?: string): SiteCopy[] {
     return [...(model === undefined ? this.#byName.values() : (this.#byModel.get(model) ?? []))];
   }
