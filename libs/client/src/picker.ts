@@ -25,8 +25,6 @@ export interface Picked extends Candidate {
   done(outcome?: Outcome): void;
 }
 
-/** The best of this many weighted draws wins: near the top, yet not the same for every gateway. */
-const draws = 2;
 const keptLedgers = 4096;
 const namedInvalidSites = 16;
 
@@ -68,9 +66,10 @@ export class Picker {
     return chosen && this.#start(chosen);
   }
 
+  /** By weight. Taking the best would send every gateway to the same provider until its next reading. */
   #draw(bestFirst: readonly Candidate[]): Candidate | undefined {
     const total = bestFirst.reduce((sum, { weight }) => sum + weight, 0);
-    let point = total * Math.min(...Array.from({ length: draws }, () => this.#random()));
+    let point = total * this.#random();
     for (const candidate of bestFirst) {
       point -= candidate.weight;
       if (point < 0) return candidate;
