@@ -12,7 +12,7 @@ import {
   UsageError,
 } from "@gridsig/runtime";
 import { findNatsServer } from "./binary.ts";
-import { brokerConfig, renderConfig } from "./config.ts";
+import { brokerConfig, jetStreamConfig, renderConfig } from "./config.ts";
 import { localHost } from "./hosts.ts";
 import { ListenFailure, launchServer, type ServerProcess } from "./server-process.ts";
 import { supervise } from "./supervisor.ts";
@@ -40,7 +40,8 @@ export async function startBroker({ listen, log, clock = systemClock }: BrokerOp
     const directory = await mkdtemp(join(tmpdir(), "gridsig-broker-"));
     try {
       const configFile = join(directory, "nats-server.conf");
-      await writeFile(configFile, renderConfig(brokerConfig({ host, port })), { mode: 0o600 });
+      const config = { ...brokerConfig({ host, port }), ...jetStreamConfig(directory, "memory") };
+      await writeFile(configFile, renderConfig(config), { mode: 0o600 });
       const server = await launchServer({ binary: binary.path, configFile, log, clock });
       log.debug({ ...binary, brokerPid: server.pid }, "broker process started");
       return server;

@@ -13,6 +13,15 @@ export function brokerConfig(listen: HostPort): ConfigBlock {
   return { ...listenerConfig(listen), write_deadline: writeDeadline };
 }
 
+const mebibyte = 1024 * 1024;
+
+/** Room for the event log. With none on disk, the hub keeps the log in the broker's memory. */
+export function jetStreamConfig(directory: string, storage: "disk" | "memory"): ConfigBlock {
+  // To nats-server, 0 bytes means as many as there are.
+  const max_file_store = storage === "disk" ? 1024 * mebibyte : 1;
+  return { jetstream: { store_dir: directory, max_file_store, max_memory_store: 128 * mebibyte } };
+}
+
 export function listenerConfig({ host, port }: HostPort): ConfigBlock {
   // To nats-server, 0 means the default port.
   return { host, port: port === 0 ? -1 : port };

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Clock, HostPort, Logger } from "@gridsig/runtime";
 import { accessConfig, handshakeSeconds } from "./access.ts";
 import { ensureCertificate, expiryOf } from "./broker-certificate.ts";
-import { brokerConfig, listenerConfig, renderConfig } from "./config.ts";
+import { brokerConfig, jetStreamConfig, listenerConfig, renderConfig } from "./config.ts";
 import type { RosterEntry } from "./roster.ts";
 import { launchServer, type ServerProcess } from "./server-process.ts";
 import type { HubState } from "./state/index.ts";
@@ -86,6 +86,7 @@ export class SecuredServer {
     const tls = { cert_file: file, key_file: file, timeout: handshakeSeconds };
     const config = renderConfig({
       ...brokerConfig(nats),
+      ...jetStreamConfig(this.#options.folder, "disk"),
       tls,
       websocket: websocket && {
         ...listenerConfig(websocket),

@@ -10,6 +10,7 @@ import {
 } from "@gridsig/runtime/http";
 import { registerCapacityRoute } from "./routes/capacity.ts";
 import type { HubContext } from "./routes/context.ts";
+import { registerEventsRoute } from "./routes/events.ts";
 import { registerLlmdRoute } from "./routes/llm-d.ts";
 import { hubMetrics } from "./routes/metrics.ts";
 import { registerOpenApi } from "./routes/openapi.ts";
@@ -50,6 +51,7 @@ export async function createHubApp(
   registerWatchRoute(app, context);
   registerRoutesRoute(app, context);
   registerCapacityRoute(app, context);
+  registerEventsRoute(app, context);
   registerLlmdRoute(app, context);
   registerPage(app);
   return app;

@@ -8,6 +8,7 @@ import { type Clock, type Logger, messageOf, systemClock } from "@gridsig/runtim
 import { listen } from "@gridsig/runtime/http";
 import { BrokerLink } from "@gridsig/runtime/nats";
 import { createHubApp } from "./app.ts";
+import { EventLog } from "./events/event-log.ts";
 import { hubBroker } from "./hub-broker.ts";
 import { BrokerWatch } from "./ingest/broker-watch.ts";
 import { Ingest } from "./ingest/ingest.ts";
@@ -56,13 +57,15 @@ export async function startHub({ settings: initial, log, clock = systemClock }: 
   const sendReceipt = (site: string, body: ReceiptBody): void => {
     link.publish(subjects.receipts(site), JSON.stringify({ hubId, ...body } satisfies Receipt));
   };
-  const ingest = new Ingest({ fleet, log, sendReceipt }, settings.maxSites);
+  const events = new EventLog({ link, broker, clock, log });
+  const ingest = new Ingest({ fleet, log, sendReceipt, events }, settings.maxSites);
   const receive = (site: string, payload: Uint8Array): boolean =>
     ingest.receive(site, payload, broker.stallMs);
   const subscriptions = new Subscriptions({ link, receive, clock, log });
   const hear = (roster: Roster): void => {
     fleet.policy = policyOf(settings, roster);
     ingest.setRoster(roster);
+    events.roster = roster?.map(({ name }) => name);
     subscriptions.follow(roster?.map(({ name }) => name));
   };
   hear(sites);
@@ -88,6 +91,7 @@ export async function startHub({ settings: initial, log, clock = systemClock }: 
   let closeApp = async (): Promise<void> => {};
   async function stop(): Promise<void> {
     stopSweeping();
+    events.stop();
     await enrolment?.stop();
     subscriptions.stop();
     broker.stop();
@@ -103,7 +107,7 @@ export async function startHub({ settings: initial, log, clock = systemClock }: 
   }
 
   try {
-    const context = { fleet, ingest, broker, certificates: () => server.certificates() };
+    const context = { fleet, ingest, events, broker, certificates: () => server.certificates() };
     const app = await createHubApp(context, log, settings.http);
     closeApp = () => app.close();
     const url = await listen(app, settings.listen);

@@ -52,6 +52,11 @@ export class BrokerLink extends EventEmitter<{ connect: []; disconnect: []; deni
     return this.#connection !== undefined;
   }
 
+  /** For JetStream. Each connection is a new one, so hold it no longer than until `disconnect`. */
+  get connection(): NatsConnection | undefined {
+    return this.#connection;
+  }
+
   subscribe(subject: string, handler: MessageHandler): Cancel {
     const interest: Interest = { subject, handler };
     this.#interests.add(interest);

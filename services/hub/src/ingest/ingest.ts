@@ -105,6 +105,7 @@ export class Ingest {
   #forget(site: string, why: string): void {
     this.#peers.delete(site);
     this.#fleet.remove(site);
+    this.#options.events?.forget(site);
     this.#log.info({ site }, why);
   }
 }

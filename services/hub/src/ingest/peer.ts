@@ -10,6 +10,8 @@ import {
 } from "@gridsig/contract";
 import { type Fleet, stateOf } from "@gridsig/fleet";
 import type { Logger } from "@gridsig/runtime";
+import type { EventLog } from "../events/event-log.ts";
+import type { SiteHistory } from "../events/site-history.ts";
 import { SiteAgents } from "./agents.ts";
 import { CounterCarry } from "./counter-carry.ts";
 import type { Arrival } from "./delay-meter.ts";
@@ -26,6 +28,7 @@ export interface PeerOptions {
   readonly fleet: Fleet;
   readonly log: Logger;
   readonly sendReceipt: (site: string, receipt: ReceiptBody) => void;
+  readonly events?: Pick<EventLog, "history" | "forget">;
 }
 
 /** All that the hub knows of one site as a sender. What the site reported is in the fleet. */
@@ -45,15 +48,19 @@ export class Peer {
   readonly #flood = new FloodGuard();
   readonly #receipts: Receipts;
   readonly #counters = new CounterCarry();
+  readonly #history: SiteHistory | undefined;
+  /** Until its refusals have once been watched for long enough to end those that an earlier hub recorded. */
+  #metAt: number | undefined;
   #intervalMs = 0;
   #recordedLive = false;
   #disagreement: { readonly since: number; warned: boolean } | undefined;
 
-  constructor(name: string, { fleet, log, sendReceipt }: PeerOptions) {
+  constructor(name: string, { fleet, log, sendReceipt, events }: PeerOptions) {
     this.name = name;
     this.#fleet = fleet;
     this.#log = log;
-    this.heardAt = fleet.clock.now();
+    this.#history = events?.history(name);
+    this.heardAt = this.#metAt = fleet.clock.now();
     this.#rate = new RateLimit(this.heardAt);
     this.refusals = new RefusalLedger(name, log);
     this.#receipts = new Receipts((receipt) => sendReceipt(name, receipt));
@@ -65,7 +72,7 @@ export class Peer {
     this.heardAt = arrival.at;
     const outcome = this.#admit(payload, arrival);
     if ("reason" in outcome) {
-      this.refusals.record(outcome, arrival.at);
+      this.#refuse(outcome, arrival.at);
       this.#receipts.refusedWhole(outcome, arrival.at);
     } else {
       this.#take(outcome, arrival);
@@ -78,10 +85,11 @@ export class Peer {
   /** Notices what has ended by not recurring. */
   sweep(now: number): void {
     this.#receipts.sweep(now);
-    this.refusals.settle(now, Math.max(leastQuietMs, loadWindowMs(this.#intervalMs)));
+    this.#settleRefusals(now);
     if (this.#recordedLive && !this.isLive(now)) {
       this.#recordedLive = false;
       this.#log.warn({ site: this.name }, "site is silent");
+      this.#history?.silent();
     }
   }
 
@@ -109,12 +117,26 @@ export class Peer {
   }
 
   #take(snapshot: AdmittedSnapshot, arrival: Arrival): void {
-    for (const refusal of snapshot.refused) this.refusals.record(refusal, arrival.at);
     const { followed, delayMs, tookOverFrom } = this.agents.hear(snapshot, arrival);
     if (tookOverFrom !== undefined) this.#handOver(tookOverFrom, snapshot.agentId);
     if (followed) this.#apply(snapshot, delayMs);
+    for (const refusal of snapshot.refused) this.#refuse(refusal, arrival.at);
     this.#receipts.admitted(snapshot, followed, arrival.at);
     this.#watchDisagreement(arrival.at);
+  }
+
+  #refuse(refusal: Refusal, now: number): void {
+    const { reason, example } = refusal;
+    if (this.refusals.record(refusal, now)) this.#history?.observe({ type: "refusing", reason, example });
+  }
+
+  #settleRefusals(now: number): void {
+    const quietMs = Math.max(leastQuietMs, loadWindowMs(this.#intervalMs));
+    const firstQuiet = this.#metAt !== undefined && now - this.#metAt > quietMs;
+    if (firstQuiet) this.#metAt = undefined;
+    if (!this.refusals.settle(now, quietMs) && !firstQuiet) return;
+    const reasons = this.refusals.views().flatMap(({ reason, active }) => (active ? [reason] : []));
+    this.#history?.observe({ type: "refusingOnly", reasons });
   }
 
   #handOver(from: string, to: string): void {
@@ -123,7 +145,8 @@ export class Peer {
     this.#log.info({ site: this.name, from, to }, "following another agent");
   }
 
-  #apply({ intervalMs, providers, agentId }: AdmittedSnapshot, delayMs: number): void {
+  #apply(snapshot: AdmittedSnapshot, delayMs: number): void {
+    const { intervalMs, providers, agentId } = snapshot;
     this.#fleet.apply(this.name, { intervalMs, providers: this.#counters.apply(providers) }, delayMs);
     this.#intervalMs = intervalMs;
     this.snapshotsApplied++;
@@ -131,6 +154,7 @@ export class Peer {
       this.#recordedLive = true;
       this.#log.info({ site: this.name, agentId, providers: providers.length }, "site is live");
     }
+    if (this.#recordedLive) this.#history?.applied(snapshot);
   }
 
   #watchDisagreement(now: number): void {

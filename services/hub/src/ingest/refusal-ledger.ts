@@ -29,7 +29,8 @@ export class RefusalLedger {
     this.#log = log;
   }
 
-  record({ reason, count, example }: Refusal, now: number): void {
+  /** Returns whether refusals for this reason start with it. */
+  record({ reason, count, example }: Refusal, now: number): boolean {
     const earlier = this.#entries.get(reason);
     const news =
       !earlier?.active || (example !== earlier.logged.example && now - earlier.logged.at >= relogMs);
@@ -45,15 +46,19 @@ export class RefusalLedger {
       active: true,
       logged: news ? { example, at: now } : earlier.logged,
     });
+    return !earlier?.active;
   }
 
-  /** Ends each reason that has not recurred for `quietMs`. */
-  settle(now: number, quietMs: number): void {
+  /** Ends each reason that has not recurred for `quietMs`. Returns whether any ended. */
+  settle(now: number, quietMs: number): boolean {
+    let ended = false;
     for (const [reason, entry] of this.#entries) {
       if (!entry.active || now - entry.lastAt <= quietMs) continue;
       entry.active = false;
+      ended = true;
       this.#log.info({ peer: this.#peer, reason, total: entry.count }, "refusals ended");
     }
+    return ended;
   }
 
   count(reason: RefusalReason): number {

@@ -1,4 +1,5 @@
 import type { Fleet } from "@gridsig/fleet";
+import type { EventLog } from "../events/event-log.ts";
 import type { Ingest } from "../ingest/ingest.ts";
 
 export interface BrokerState {
@@ -18,6 +19,7 @@ export interface Expiry {
 export interface HubContext {
   readonly fleet: Fleet;
   readonly ingest: Ingest;
+  readonly events: EventLog;
   readonly broker: BrokerState;
   /** Those of the hub's own broker. */
   readonly certificates: () => readonly Expiry[];

@@ -1,0 +1,179 @@
+import { EventEmitter } from "node:events";
+import { type EventsResponse, subjects } from "@gridsig/contract";
+import { type Cancel, type Clock, type Logger, messageOf } from "@gridsig/runtime";
+import type { BrokerLink } from "@gridsig/runtime/nats";
+import { MemoryLog } from "./memory-log.ts";
+import { Outbox } from "./outbox.ts";
+import { CursorGone, type EventQuery, readPage } from "./reader.ts";
+import { encodeRecord, unheard } from "./record.ts";
+import { type Sighting, SiteHistory } from "./site-history.ts";
+import { StoredLog } from "./stored-log.ts";
+
+export interface EventLogOptions {
+  readonly link: BrokerLink;
+  readonly broker: { readonly mayBlame: boolean };
+  readonly clock: Clock;
+  readonly log: Logger;
+}
+
+const tickMs = 250;
+const reopenMs = 1000;
+/** Agents answer a hub that has just connected within 250 ms. */
+const settleMs = 500;
+/** When to look for sites that fell silent while no hub ran: after the default window, and up to the longest. */
+const rollCallsMs = [5000, 20_000, 60_000, 185_000];
+
+/** Records the fleet's transitions and reads them back. Nothing here makes a snapshot wait. */
+export class EventLog extends EventEmitter<{ change: [] }> {
+  /** The sites that this hub listens to; undefined for all. */
+  roster: readonly string[] | undefined;
+  readonly #options: EventLogOptions;
+  readonly #histories = new Map<string, SiteHistory>();
+  readonly #memory = new MemoryLog();
+  readonly #outbox = new Outbox();
+  readonly #rollCalls = [...rollCallsMs];
+  readonly #cancel: Cancel;
+  #stored: StoredLog | undefined;
+  /** How far this hub has read what all hubs wrote. */
+  #tail: { readonly log: string; readonly seq: number } | undefined;
+  #noJetStream = false;
+  #warned = false;
+  #syncing = false;
+  #openAt = 0;
+  #connectedAt = 0;
+  #listeningSince = 0;
+
+  constructor(options: EventLogOptions) {
+    super();
+    this.setMaxListeners(0);
+    this.#options = options;
+    const { link, clock } = options;
+    link.on("connect", () => {
+      this.#connectedAt = this.#listeningSince = this.#openAt = clock.now();
+      void this.#sync();
+    });
+    link.on("disconnect", () => {
+      this.#noJetStream = false;
+      this.#use(undefined);
+    });
+    this.#cancel = clock.every(tickMs, () => {
+      for (const history of this.#histories.values()) history.tick();
+      void this.#sync();
+    });
+  }
+
+  history(site: string): SiteHistory {
+    const { clock } = this.#options;
+    const history = new SiteHistory(site, {
+      clock,
+      settled: () => clock.now() - this.#connectedAt >= settleMs,
+      report: (sighting) => this.#record(sighting),
+    });
+    this.#histories.set(site, history);
+    return history;
+  }
+
+  forget(site: string): void {
+    this.#histories.delete(site);
+    this.#outbox.forget(site);
+  }
+
+  /** Throws `CursorGone`. */
+  async read(query: EventQuery): Promise<EventsResponse> {
+    const stored = this.#stored;
+    try {
+      // Another hub may have handed the cursor out since this one last looked.
+      if (query.after?.log === stored?.id && stored && (query.after?.seq ?? 0) > stored.last)
+        await stored.refresh();
+      if (stored) return await readPage(stored, query);
+    } catch (error) {
+      if (error instanceof CursorGone) throw error;
+      if (stored === this.#stored) this.#fail(error);
+    }
+    return readPage(this.#memory, query);
+  }
+
+  stop(): void {
+    this.#cancel();
+  }
+
+  #record({ steps, ...sighting }: Sighting): void {
+    const { link, clock } = this.#options;
+    for (const step of steps) {
+      this.#memory.append(step.event, clock.wall());
+      if (this.#noJetStream) link.publish(subjects.events(sighting.site), encodeRecord(step, 0));
+    }
+    this.#outbox.push(sighting);
+    if (!this.#stored && steps.length > 0) this.emit("change");
+  }
+
+  async #sync(): Promise<void> {
+    const { link, clock } = this.#options;
+    const { connection } = link;
+    if (this.#syncing || !connection || clock.now() < this.#openAt) return;
+    this.#syncing = true;
+    try {
+      const stored = this.#stored ?? (await StoredLog.open(connection));
+      this.#noJetStream = false;
+      const known = this.#tail?.log === stored.id ? this.#tail.seq : stored.last;
+      await this.#callRoll(stored);
+      await this.#outbox.flush(stored);
+      await stored.refresh();
+      this.#use(stored);
+      await this.#readTail(stored, known);
+    } catch (error) {
+      if (link.connection === connection) this.#fail(error);
+    } finally {
+      this.#syncing = false;
+    }
+  }
+
+  async #readTail(stored: StoredLog, known: number): Promise<void> {
+    const { id: log, last } = stored;
+    if (last > known) this.emit("change");
+    for (let entry = await stored.next(known + 1); entry; entry = await stored.next(entry.seq + 1)) {
+      if (entry.event?.kind === "site_silent") this.#histories.get(entry.event.site)?.doubt();
+    }
+    this.#tail = { log, seq: last };
+  }
+
+  async #callRoll(stored: StoredLog): Promise<void> {
+    const { broker, clock } = this.#options;
+    const forMs = clock.now() - this.#listeningSince;
+    if (!broker.mayBlame || forMs < (this.#rollCalls[0] ?? Number.POSITIVE_INFINITY)) return;
+    const time = new Date(clock.wall()).toISOString();
+    const missing = (await stored.sites()).filter((site) => this.roster?.includes(site) ?? true);
+    // Not through the lasting outbox: after a failure the site may have been heard.
+    const outbox = new Outbox();
+    for (const site of missing.filter((site) => !this.#histories.get(site)?.everLive)) {
+      outbox.push({
+        site,
+        time,
+        agents: [],
+        finding: { type: "unheard", forMs },
+        before: unheard,
+      });
+    }
+    await outbox.flush(stored);
+    this.#rollCalls.shift();
+  }
+
+  #use(stored: StoredLog | undefined): void {
+    if (stored === this.#stored) return;
+    this.#stored = stored;
+    if (stored && this.#warned) this.#options.log.info("events are stored again");
+    if (stored) this.#warned = false;
+    this.emit("change");
+  }
+
+  #fail(error: unknown): void {
+    const { clock, log } = this.#options;
+    this.#openAt = clock.now() + reopenMs;
+    this.#noJetStream = error instanceof Error && error.name === "JetStreamNotEnabled";
+    this.#use(undefined);
+    if (this.#warned) return;
+    this.#warned = true;
+    const level = this.#noJetStream ? "info" : "warn";
+    log[level]({ cause: messageOf(error) }, "events cannot be stored in JetStream; history is partial");
+  }
+}

@@ -1,0 +1,47 @@
+import { randomBytes } from "node:crypto";
+import type { Entry, Log } from "./log.ts";
+import type { Transition } from "./record.ts";
+
+const kept = { perSite: 256, inAll: 10_000 };
+
+export const isMemoryLog = (id: string): boolean => id.startsWith("m");
+
+/** What this hub has seen lately, for when there is no stream to read. */
+export class MemoryLog implements Log {
+  readonly id = `m${randomBytes(4).toString("hex")}`;
+  readonly first = 1;
+  last = 0;
+  readonly #entries: Entry[] = [];
+  /** Each site's sequences, oldest first. */
+  readonly #sites = new Map<string, number[]>();
+
+  append(event: Transition, loggedAt: number): void {
+    const own = this.#sites.get(event.site) ?? [];
+    this.#entries.push({ seq: ++this.last, loggedAt, previous: own.at(-1) ?? 0, event });
+    own.push(this.last);
+    this.#sites.set(event.site, own);
+    if (own.length > kept.perSite) this.#evictFrom(event.site, own);
+    else if (this.#entries.length > kept.inAll) {
+      this.#evictFrom(...[...this.#sites].reduce((a, b) => (b[1].length > a[1].length ? b : a)));
+    }
+  }
+
+  async next(seq: number): Promise<Entry | undefined> {
+    return this.#entries[this.#indexOf(seq)];
+  }
+
+  #evictFrom(site: string, own: number[]): void {
+    this.#entries.splice(this.#indexOf(own.shift() ?? 0), 1);
+    if (own.length === 0) this.#sites.delete(site);
+  }
+
+  #indexOf(seq: number): number {
+    let [low, high] = [0, this.#entries.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((this.#entries[middle]?.seq ?? seq) < seq) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}

@@ -1,0 +1,61 @@
+import { createHash } from "node:crypto";
+import { FleetEvent } from "@gridsig/contract";
+import { z } from "zod";
+
+const standingSchema = z.object({
+  presence: z.enum(["unheard", "live", "silent"]),
+  /** The agents last followed, the present one first, each with the newest `seq` known of it. */
+  agents: z.array(z.object({ agentId: z.string(), seq: z.number() })),
+  windowMs: z.number(),
+  /** Each provider's name and readiness reason. */
+  providers: z.array(z.tuple([z.string(), z.string()])),
+  refusals: z.array(z.string()),
+});
+
+/** A site as its events so far describe it. */
+export type Standing = z.infer<typeof standingSchema>;
+
+export const unheard: Standing = {
+  presence: "unheard",
+  agents: [],
+  windowMs: 0,
+  providers: [],
+  refusals: [],
+};
+
+const recordSchema = FleetEvent.omit({ id: true }).extend({
+  version: z.literal(1),
+  /** The stream sequence of the site's record before this one, or 0. */
+  previous: z.number(),
+  standing: standingSchema,
+});
+
+/** An event as it is published and stored. With its standing, any hub can carry on from a site's last one. */
+export type EventRecord = z.infer<typeof recordSchema>;
+export type Transition = Omit<FleetEvent, "id">;
+
+export interface Step {
+  readonly event: Transition;
+  readonly standing: Standing;
+}
+
+export function encodeRecord({ event, standing }: Step, previous: number): string {
+  return JSON.stringify({ version: 1, ...event, previous, standing } satisfies EventRecord);
+}
+
+/** Nothing for what is not of this format's version. */
+export function decodeRecord(text: string): EventRecord | undefined {
+  try {
+    return recordSchema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The same on every hub. Hashed, since a header cannot hold every `agentId`. */
+export function messageId({ event, standing }: Step, previous: number): string {
+  const { site, kind, provider, from, to } = event;
+  const [agent] = standing.agents;
+  const parts = [agent?.agentId, agent?.seq, kind, provider, from, to, previous];
+  return `${site}.${createHash("sha256").update(JSON.stringify(parts)).digest("base64url").slice(0, 22)}`;
+}
