@@ -34,7 +34,7 @@ async function handle(request: IncomingMessage, response: ServerResponse): Promi
       await relay(target, path, body, response, callerLeft.signal);
       outcome = "succeeded";
     } catch (error) {
-      if (callerLeft.signal.aborted) outcome = "cancelled";
+      if (callerLeft.signal.aborted) outcome = "abandoned";
       else console.error(`${target.site}/${target.provider}: ${error}`);
     } finally {
       target.done(outcome);
@@ -78,7 +78,9 @@ async function relay(
     "x-gridsig-provider": `${target.site}/${target.provider}`,
   });
   if (!first.done) response.write(first.value);
-  await pipeline(chunks, response);
+  // Left open on failure, or a provider that broke off would look like a caller that left.
+  await pipeline(chunks, response, { end: false });
+  response.end();
 }
 
 async function readBody(request: IncomingMessage): Promise<string | undefined> {
