@@ -1,5 +1,6 @@
 import type { Cancel, Clock, Logger, Stoppable } from "@gridsig/runtime";
 import { chat, startSimulator, startTraffic } from "@gridsig/simulator";
+import { startGpuExporter } from "./gpu-exporter.ts";
 import { cycleSeconds, type DemoProvider, rateAt } from "./scenario.ts";
 
 export interface RunningProvider extends Stoppable {
@@ -18,13 +19,19 @@ interface Context {
 
 /** A simulator with its clients and its outages. */
 export async function startProvider(
-  { name, model, profile, rate, outage }: DemoProvider,
+  { name, model, profile, rate, outage, gpu }: DemoProvider,
   { site, index, clock, log }: Context,
 ): Promise<RunningProvider> {
   const simulator = await startSimulator({ ...profile, models: [model], seed: 2 * index, clock });
   const { url, baseUrl } = simulator;
+  const { engine, slots } = simulator.profile;
+  let inFlight = 0;
+  const exporter = gpu && (await startGpuExporter(() => inFlight / slots, log));
   const traffic = startTraffic({
-    send: (request) => chat({ ...request, baseUrl, model }),
+    send(request) {
+      inFlight++;
+      return chat({ ...request, baseUrl, model }).finally(() => inFlight--);
+    },
     requestsPerSecond: (seconds) => rateAt(rate, index / 4, seconds),
     outputTokens: [8, 28],
     maxInFlight: 64,
@@ -45,14 +52,15 @@ export async function startProvider(
   }
   if (outage) planOutage(outage.atSeconds, outage.forSeconds);
 
-  const { engine, slots } = simulator.profile;
+  const gpuMetrics = exporter ? `,gpuMetrics=${exporter.url}` : "";
   const fate = outage ? `, down for ${outage.forSeconds} s of every ${cycleSeconds}` : "";
   return {
-    flag: `${name}=${url},maxRunning=${slots},baseUrl=${baseUrl}`,
+    flag: `${name}=${url},maxRunning=${slots},baseUrl=${baseUrl}${gpuMetrics}`,
     description: `${url}  ${engine}, ${model}${fate}`,
     async stop() {
       cancelOutage?.();
       await traffic.stop();
+      await exporter?.stop();
       await simulator.stop();
     },
   };

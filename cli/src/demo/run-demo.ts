@@ -45,6 +45,7 @@ export async function runDemo(flags: LocalHubFlags, { log, partsLog }: Logs): Pr
     const lines = [
       "The gridsig demo is running, on simulated providers. Ctrl-C stops it.",
       "",
+      row("fleet page", `${hub.url}/`),
       row("hub", hub.url),
       row("broker", nats.servers.join(", ")),
       ...providerRows,

@@ -6,6 +6,8 @@ export interface DemoProvider {
   readonly profile: Partial<Profile>;
   /** The traffic swings between these, in requests a second. */
   readonly rate: readonly [low: number, high: number];
+  /** It has a GPU exporter beside it. */
+  readonly gpu?: true;
   /** Counted from each start of the scenario's cycle. */
   readonly outage?: { readonly atSeconds: number; readonly forSeconds: number };
 }
@@ -22,12 +24,19 @@ export const sites: readonly DemoSite[] = [
   {
     name: "eu-west",
     providers: [
-      { name: "chat", model: "sim-8b", profile: { engine: "vllm", decodeMsPerToken: 20 }, rate: [4, 16] },
+      {
+        name: "chat",
+        model: "sim-8b",
+        profile: { engine: "vllm", decodeMsPerToken: 20 },
+        rate: [4, 16],
+        gpu: true,
+      },
       {
         name: "code",
         model: "sim-coder-32b",
         profile: { engine: "vllm", slots: 16, decodeMsPerToken: 35, kvCacheTokens: 1536, failRatio: 0.03 },
         rate: [5, 10],
+        gpu: true,
       },
     ],
   },
@@ -50,6 +59,7 @@ export const sites: readonly DemoSite[] = [
         model: "sim-8b",
         profile: { engine: "sglang", decodeMsPerToken: 25 },
         rate: [6, 10],
+        gpu: true,
         outage: { atSeconds: 15, forSeconds: 15 },
       },
     ],

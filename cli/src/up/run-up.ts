@@ -17,6 +17,7 @@ export async function runUp(flags: UpFlags, defaultSite: string, log: Logger): P
     const lines = [
       `gridsig is up, as the site ${settings.site}. Ctrl-C stops it.`,
       "",
+      `  page    ${hub.url}/`,
       `  hub     ${hub.url}`,
       `  agent   ${agent.url}`,
       `  broker  ${hub.brokerServers.join(", ")}`,

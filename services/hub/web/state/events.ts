@@ -17,11 +17,14 @@ export function followEvents(hub: HubApi): EventLog {
   const log: EventLog = { events: [], complete: false };
   // Each connection starts from the hub's latest events, which are all that the page shows: it needs no cursor.
   const attempt: Attempt = async (get, heard) => {
-    const { ok, body } = await get(`v1/events?limit=${maxEvents}`, { accept: "text/event-stream" });
+    // A browser opens six connections to a host at most, so a tab that nobody sees gives this one up.
+    if (document.hidden) throw new Error("the tab is hidden");
+    const { ok, body } = await get(`v1/events?last=${maxEvents}`, { accept: "text/event-stream" });
     if (!ok || !body) throw new Error("no event stream");
     let events: FleetEvent[] = [];
     let synced = false;
     for await (const item of readEventStream(body)) {
+      if (document.hidden) break;
       heard();
       if (item.kind !== "event") continue;
       if (item.event === "fleet-event") events = [JSON.parse(item.data), ...events.slice(0, maxEvents - 1)];

@@ -16,6 +16,7 @@ export function Console({ fleet, notice }: { fleet: FleetState; notice: string |
   const [filter, setFilter] = useState(noFilter);
   const [opened, setOpened] = useState<string>();
   const { sites, models, history } = fleet;
+  const hearing = fleet.connection === "live";
   const rows = useMemo(() => rowsOf(sites, filter), [sites, filter]);
   const change = (part: Partial<Filter>): void => setFilter({ ...filter, ...part });
 
@@ -55,7 +56,7 @@ export function Console({ fleet, notice }: { fleet: FleetState; notice: string |
 
   return (
     <>
-      <Summary sites={sites} hearing={fleet.connection === "live"} />
+      <Summary sites={sites} hearing={hearing} />
       <div class="column">
         <Panel title="Providers" aside={controls}>
           {rows.length > 0 ? (
@@ -67,7 +68,10 @@ export function Console({ fleet, notice }: { fleet: FleetState; notice: string |
         <Events log={fleet.events} />
       </div>
       <div class="column">
-        <Headroom models={filter.model ? models.filter(({ name }) => name === filter.model) : models} />
+        <Headroom
+          hearing={hearing}
+          models={filter.model ? models.filter(({ name }) => name === filter.model) : models}
+        />
         <Refusals details={fleet.details} />
       </div>
       {opened && (

@@ -20,12 +20,19 @@ export function Events({ log: { events, complete } }: { log: EventLog }): VNode 
             <Badge tone={toneOf(event)}>
               {event.provider ? keyOf(event.site, event.provider) : event.site}
             </Badge>
-            <p>{event.message}</p>
+            <p>
+              {titleOf(event)} <span class="unknown">· {event.message}</span>
+            </p>
           </li>
         )}
       </List>
     </Panel>
   );
+}
+
+function titleOf({ kind, from, to }: FleetEvent): string {
+  if (kind === "provider_changed" && from && to) return `${from} → ${to}`;
+  return kind.charAt(0).toUpperCase() + kind.slice(1).replaceAll("_", " ");
 }
 
 function toneOf({ kind, to }: FleetEvent): Tone {

@@ -4,7 +4,8 @@ import { count, plural } from "./format.ts";
 import { Badge, Bar, Value } from "./marks.tsx";
 import { List, Panel } from "./panel.tsx";
 
-export function Headroom({ models }: { models: readonly ModelCapacity[] }): VNode {
+/** Unless the page is `hearing` the sites, it cannot say that a model has no provider. */
+export function Headroom({ models, hearing }: { models: readonly ModelCapacity[]; hearing: boolean }): VNode {
   return (
     <Panel title="Headroom" aside={<small>Free slots by model</small>}>
       <List items={models} empty="No provider names a model.">
@@ -14,7 +15,7 @@ export function Headroom({ models }: { models: readonly ModelCapacity[] }): VNod
               <strong>
                 <bdi>{name}</bdi>
               </strong>
-              {providers.available === 0 ? (
+              {hearing && providers.available === 0 ? (
                 <Badge tone="bad">None available</Badge>
               ) : (
                 <span>

@@ -36,7 +36,7 @@ export function SiteCells({ site: { name, state, ageSeconds, providers } }: { si
     <th scope="row" colSpan={8}>
       <strong>{name}</strong>
       {state === "live" && <small>{`${ready} of ${plural(providers.length, "provider")} ready`}</small>}
-      {state === "silent" && <Badge tone="bad">{`Silent for ${duration(ageSeconds ?? 0)}`}</Badge>}
+      {state === "silent" && <Badge tone="bad">{`No news for ${duration(ageSeconds ?? 0)}`}</Badge>}
       {state === "expected" && <Badge tone="unknown">Not heard yet</Badge>}
     </th>
   );
@@ -53,6 +53,9 @@ export function ProviderCells({ site, provider, history, tabStop }: Props): VNod
   const { name, engine, signals, condition } = provider;
   const key = keyOf(site.name, name);
   const serves = [engine, ...modelsOf(provider)].filter(Boolean).join(" · ");
+  const inFlight = signals.grid_provider_in_flight_requests;
+  const capacity = signals.grid_provider_capacity_requests;
+  const median = signals.grid_provider_ttft_p50_seconds;
   const memory = signals.grid_provider_gpu_memory_used_bytes;
   return (
     <>
@@ -69,25 +72,20 @@ export function ProviderCells({ site, provider, history, tabStop }: Props): VNod
       <td>
         <span class="pair">
           <Value of={signals.grid_provider_saturation_ratio} as={percent} />
-          <small>
-            <Value of={signals.grid_provider_in_flight_requests} as={count} />
-            {" of "}
-            <Value of={signals.grid_provider_capacity_requests} as={count} />
-          </small>
+          {inFlight !== undefined && (
+            <small>
+              {count(inFlight)} {capacity === undefined ? "in flight" : `of ${count(capacity)}`}
+            </small>
+          )}
         </span>
         <Bar ratio={signals.grid_provider_saturation_ratio} />
       </td>
       <td class="wide">
-        <Sparkline
-          series={history.series(key, "grid_provider_in_flight_requests")}
-          atLeast={signals.grid_provider_capacity_requests || 1}
-        />
+        <Sparkline series={history.series(key, "grid_provider_in_flight_requests")} atLeast={capacity || 1} />
       </td>
       <td class="roomy figure">
         <Value of={signals.grid_provider_ttft_p90_seconds} as={duration} />
-        <small>
-          p50 <Value of={signals.grid_provider_ttft_p50_seconds} as={duration} />
-        </small>
+        {median !== undefined && <small>p50 {duration(median)}</small>}
       </td>
       <td class="wide latency">
         <Sparkline series={history.series(key, "grid_provider_ttft_p90_seconds")} atLeast={0.25} />
@@ -96,7 +94,7 @@ export function ProviderCells({ site, provider, history, tabStop }: Props): VNod
         <Value of={signals.grid_provider_kv_cache_occupancy_ratio} as={percent} />
         <Bar ratio={signals.grid_provider_kv_cache_occupancy_ratio} />
       </td>
-      <td class="roomy quiet">
+      <td class="roomy gpu">
         <span class="pair">
           <Value of={signals.grid_provider_gpu_utilization_ratio} as={percent} />
           {memory !== undefined && <small>{gibibytes(memory)}</small>}
