@@ -3,10 +3,13 @@ import { Command } from "commander";
 import { agentCommand } from "./commands/agent.ts";
 import { checkCommand } from "./commands/check.ts";
 import { demoCommand } from "./commands/demo.ts";
+import { eventsCommand } from "./commands/events.ts";
+import { explainCommand } from "./commands/explain.ts";
 import { hubCommand } from "./commands/hub.ts";
 import { inspectCommand } from "./commands/inspect.ts";
 import { simulateCommand } from "./commands/simulate.ts";
 import { sitesCommand } from "./commands/sites.ts";
+import { statusCommand } from "./commands/status.ts";
 import { upCommand } from "./commands/up.ts";
 import { examples, logLevelOption } from "./options.ts";
 
@@ -17,6 +20,9 @@ const commands: readonly (() => Command)[] = [
   agentCommand,
   hubCommand,
   sitesCommand,
+  statusCommand,
+  explainCommand,
+  eventsCommand,
   inspectCommand,
   checkCommand,
   simulateCommand,

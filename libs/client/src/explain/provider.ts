@@ -32,7 +32,9 @@ export function providerFault(question: Question, provider: ProviderView): Findi
     refusalsOf(question).find(({ example }) => example.includes(part));
   const out = { verdict: "out", hop: "ranking" } as const;
   if (provider.ready !== true) {
-    const refusal = provider.ready === null && (refusalOf("grid_provider_ready ") ?? refusalOf("age"));
+    const refusal =
+      provider.ready === null &&
+      (refusalOf("grid_provider_ready ") ?? refusalOf("ageMs") ?? refusalOf("unknown age"));
     return refusal ? refused(refusal, "its readiness") : unready(provider);
   }
   if (provider.draining) {
@@ -41,6 +43,15 @@ export function providerFault(question: Question, provider: ProviderView): Findi
       reason: "Draining",
       summary: "It is ready, but draining, so routes leave it out.",
       fix: "When the work on it is done, remove drain from the agent's settings, or from the site's entry at the hub.",
+    };
+  }
+  if (provider.validForSeconds <= 0) {
+    return {
+      ...out,
+      hop: "expiry",
+      reason: "Expired",
+      summary: `Its newest reading is ${provider.ageSeconds.toFixed(1)} s old, and has expired.`,
+      fix: "Run gridsig inspect on its metrics URL: its scrapes are slow, or have begun to fail.",
     };
   }
   if (provider.baseUrl === undefined) {
@@ -54,7 +65,7 @@ export function providerFault(question: Question, provider: ProviderView): Findi
     };
   }
   if (provider.models.length === 0) {
-    const refusal = refusalOf("model");
+    const refusal = refusalOf(": model");
     if (refusal) return refused(refusal, "its models");
     return {
       ...out,

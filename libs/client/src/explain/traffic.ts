@@ -18,21 +18,17 @@ export function sharesOf({ site, signals }: Question, provider: ProviderView): S
 export function traffic(provider: ProviderView, shares: readonly Share[]): Finding {
   const gets = shares.slice(0, 3).map(({ model, weight }) => `${percent(weight)} of ${model}`);
   const told = gets.join(", ") + (shares.length > 3 ? `, and serves ${shares.length - 3} more` : "");
-  const verdict = shares.every(({ weight }) => weight === 0) ? "out" : "limited";
-  if (provider.validForSeconds <= 0) {
-    return {
-      verdict,
-      hop: "expiry",
-      reason: "ReadingExpired",
-      summary: `Its newest reading is ${provider.ageSeconds.toFixed(1)} s old and has expired. It gets ${told}.`,
-      fix: "Run gridsig inspect on its metrics URL: its scrapes are slow, or have begun to fail.",
-    };
-  }
-  if (shares.every(({ weight, candidates }) => weight > 0 && weight * candidates >= small)) {
+  if (shares.every(({ weight, candidates }) => weight * candidates >= small)) {
     return { verdict: "serving", reason: "Ready", summary: `Nothing is wrong: it gets ${told}.` };
   }
   const { reason, why, fix } = handicap(provider);
-  return { verdict, hop: "ranking", reason, summary: `It is ready, but gets ${told}: ${why}.`, fix };
+  return {
+    verdict: "limited",
+    hop: "ranking",
+    reason,
+    summary: `It is ready, but gets ${told}: ${why}.`,
+    fix,
+  };
 }
 
 function handicap({ signals }: ProviderView): { reason: string; why: string; fix: string } {
@@ -55,7 +51,7 @@ function handicap({ signals }: ProviderView): { reason: string; why: string; fix
   if (saturation >= 0.8) return { ...busy, why: `it is at ${percent(saturation)} of its capacity` };
   if (waiting >= 1) return { ...busy, why: `it has a queue of ${Math.round(waiting)}` };
   if (kvCache >= 0.8) return { ...busy, why: `its KV cache is ${percent(kvCache)} full` };
-  if (inFlight === undefined) {
+  if (inFlight === undefined && signals.grid_provider_waiting_requests === undefined) {
     const fix = "Run gridsig inspect on its metrics URL to see which signals are missing, and why.";
     return { reason: "LoadUnknown", why: "its load is unknown, which never ranks as idle", fix };
   }

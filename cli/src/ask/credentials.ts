@@ -1,0 +1,35 @@
+import { X509Certificate } from "node:crypto";
+import { createSecureContext, type SecureContext } from "node:tls";
+import { printable } from "@gridsig/contract";
+import { decodeText, readSmallFile, UsageError } from "@gridsig/runtime";
+import type { HubFlags } from "./options.ts";
+
+/** The first token, so that the hub's own token file will do. */
+export function readToken(path: string): string {
+  const token = readText(path)
+    .split("\n")
+    .map((line) => line.trim())
+    .find((line) => line && !line.startsWith("#"));
+  if (token && /^[!-~]+$/.test(token)) return token;
+  throw new UsageError(`--token-file ${printable(path)}: it must hold a token, in ASCII with no spaces`);
+}
+
+export function readTls({ caFile, certFile, keyFile }: HubFlags): SecureContext | undefined {
+  if (!certFile !== !keyFile) throw new UsageError("--cert-file and --key-file go together");
+  if (!caFile && !certFile) return undefined;
+  const [ca, cert, key] = [caFile, certFile, keyFile].map((path) => (path ? readText(path) : undefined));
+  try {
+    if (ca !== undefined) new X509Certificate(ca);
+  } catch {
+    throw new UsageError("--ca-file must hold a PEM certificate");
+  }
+  try {
+    return createSecureContext({ ca, cert, key });
+  } catch {
+    throw new UsageError("--cert-file and --key-file must hold a PEM certificate and its unencrypted key");
+  }
+}
+
+function readText(path: string): string {
+  return decodeText(readSmallFile(path), path);
+}

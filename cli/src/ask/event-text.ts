@@ -1,0 +1,29 @@
+import { type FleetEvent, printable } from "@gridsig/contract";
+import { type Look, padding, type Tone, wrap } from "@gridsig/runtime/terminal";
+import { isoSecond } from "./output.ts";
+
+const subjectWidth = 16;
+const indent = "  ";
+
+/** One line, unless a terminal is too narrow for it. */
+export function eventLines(event: FleetEvent, { width, paint }: Look): string[] {
+  const time = isoSecond(event.time);
+  const subject = printable(event.provider ? `${event.site}/${event.provider}` : event.site);
+  const head = `${paint(time, "faint")}  ${paint(subject, toneOf(event))}`;
+  const message = printable(event.message);
+  const column = time.length + Math.max(subjectWidth, subject.length) + 4;
+  if (width - column < 40)
+    return [head, ...wrap(message, width - indent.length).map((line) => indent + line)];
+  const [first, ...rest] = wrap(message, width - column);
+  return [
+    `${head}${padding(subject, subjectWidth)}  ${first}`,
+    ...rest.map((line) => " ".repeat(column) + line),
+  ];
+}
+
+function toneOf({ kind, to }: FleetEvent): Tone | undefined {
+  if (kind === "provider_changed") return to === "Ready" ? "good" : "bad";
+  if (kind === "site_silent") return "bad";
+  if (kind === "site_live" || kind === "refusals_ended") return "good";
+  return kind === "refusals_started" || kind === "events_dropped" ? "warn" : undefined;
+}

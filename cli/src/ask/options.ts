@@ -1,0 +1,25 @@
+import { type Command, Option } from "commander";
+
+export interface HubFlags {
+  readonly hub?: string;
+  readonly tokenFile?: string;
+  readonly caFile?: string;
+  readonly certFile?: string;
+  readonly keyFile?: string;
+  readonly json?: boolean;
+}
+
+export const localHub = "127.0.0.1:8470";
+
+/** Adds the options of every command that asks a hub. */
+export function askingHub(command: Command): Command {
+  return command
+    .addOption(
+      new Option("--hub <url>", `the hub's URL or HOST:PORT (default: ${localHub})`).env("GRIDSIG_HUB"),
+    )
+    .option("--token-file <file>", "holds a bearer token for the hub")
+    .option("--ca-file <file>", "the PEM certificates to trust")
+    .option("--cert-file <file>", "a PEM client certificate")
+    .option("--key-file <file>", "the client certificate's private key")
+    .option("--json", "print JSON");
+}

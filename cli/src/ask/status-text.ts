@@ -1,0 +1,68 @@
+import { printable, type RefusalView, type SiteView, unknownPeer } from "@gridsig/contract";
+import { clipToWidth, grid, type Look, type Tone, wrap } from "@gridsig/runtime/terminal";
+import { counted } from "./output.ts";
+import { columns, rowsOf } from "./status-rows.ts";
+
+export interface FleetStatus {
+  readonly brokerConnected: boolean;
+  readonly sites: readonly SiteView[];
+  /** Those still happening. */
+  readonly refusals: readonly (RefusalView & { readonly site: string })[];
+}
+
+export interface StatusLook extends Look {
+  readonly height?: number | undefined;
+  /** Stands above all else. */
+  readonly alarm?: string | undefined;
+  readonly filtered?: boolean;
+}
+
+/** Where the height is short, the rows that need a look come first, and the rest are counted. */
+export function statusLines(status: FleetStatus, look: StatusLook): string[] {
+  const { width, paint, height = Number.POSITIVE_INFINITY } = look;
+  const line = (text: string, tone?: Tone): string => paint(clipToWidth(printable(text), width), tone);
+  const prose = (text: string, tone?: Tone): string[] => wrap(text, width).map((part) => line(part, tone));
+  const alarm =
+    look.alarm ?? (status.brokerConnected ? undefined : "The hub has no broker, so it hears no site.");
+  const head = [...(alarm ? prose(alarm, "bad") : []), ...prose(summary(status, look), "strong")];
+
+  const refusals = status.refusals.map(({ site, reason, example }) => {
+    return `Refused from ${site === unknownPeer ? "an unknown site" : site} (${reason}): ${example}`;
+  });
+  const refusalRoom = Math.max(1, Math.floor(height / 4));
+  const shownRefusals = refusals.length > refusalRoom ? refusals.slice(0, refusalRoom - 1) : refusals;
+  const foot = shownRefusals.flatMap((text) =>
+    look.height ? [line(text, "warn")] : prose(printable(text), "warn"),
+  );
+  const hidden = refusals.length - shownRefusals.length;
+  if (hidden > 0) foot.push(line(`… and ${counted(hidden, "more refusal")}`, "warn"));
+  if (foot.length > 0) foot.unshift("");
+
+  const rows = status.sites.flatMap(rowsOf);
+  if (rows.length === 0) return [...head, ...foot].slice(0, height);
+  const room = Math.max(1, height - head.length - foot.length - 2);
+  const shown =
+    rows.length > room
+      ? rows.toSorted((a, b) => Number(b.troubled) - Number(a.troubled)).slice(0, room - 1)
+      : rows;
+  const body = grid(
+    columns,
+    shown.map(({ cells }) => cells),
+    look,
+  );
+  if (shown.length < rows.length) {
+    body.push(line(`… and ${rows.length - shown.length} more; narrow it with --site or --model`, "faint"));
+  }
+  return [...head, "", ...body, ...foot].slice(0, height);
+}
+
+function summary({ sites }: FleetStatus, { filtered }: StatusLook): string {
+  if (sites.length === 0) return filtered ? "Nothing matches." : "The hub knows no site yet.";
+  const providers = sites.flatMap((site) => site.providers);
+  const ready = providers.filter((provider) => provider.ready).length;
+  const states = ["live", "silent", "expected"].flatMap((state) => {
+    const count = sites.filter((site) => site.state === state).length;
+    return count > 0 ? [`${count} ${state}`] : [];
+  });
+  return `${ready} of ${counted(providers.length, "provider")} ready. Sites: ${states.join(", ")}.`;
+}

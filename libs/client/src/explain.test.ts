@@ -1,0 +1,112 @@
+import { admit, readEnvelope } from "@gridsig/contract";
+import { expect, test } from "vitest";
+import { explain } from "./explain.ts";
+
+const since = "2026-12-25T10:00:00Z";
+const load = (inFlight, more = {}) => ({
+  grid_provider_capacity_requests: 10,
+  grid_provider_in_flight_requests: inFlight,
+  grid_provider_saturation_ratio: inFlight / 10,
+  ...more,
+});
+const condition = (reason) => ({ type: "Ready", reason, message: "the cause", lastTransitionTime: since });
+const provider = (fields = {}) => ({
+  name: "chat",
+  baseUrl: "http://chat.example/v1",
+  ageSeconds: 0,
+  validForSeconds: 5,
+  ready: true,
+  draining: false,
+  placedAt: [],
+  condition: condition("Ready"),
+  signals: load(0),
+  models: [{ name: "org/m", alias: "m", signals: {} }],
+  ...fields,
+});
+const refusal = (reason, example, active = true) => ({ reason, example, active, count: 1, fix: "mend it" });
+
+function ask({ own = {}, site = {}, refusals = [], agents = [], ...question } = {}) {
+  const signals = [
+    { name: "eu-west", state: "live", ageSeconds: 0, providers: [provider(own)], ...site },
+    { name: "us-east", state: "live", ageSeconds: 0, providers: [provider()] },
+  ];
+  const detail = { refusals, agents };
+  return explain({ site: "eu-west", provider: "chat", signals, detail, brokerConnected: true, ...question });
+}
+
+const unready = (reason, ready = false) => ({ own: { ready, condition: condition(reason) } });
+const silent = { site: { state: "silent" } };
+const agent = (fields) => [{ agentId: "a", followed: true, lastHeardSeconds: 9, delaySeconds: 0, ...fields }];
+
+test.each([
+  ["engine", "NoEndpointsReady", unready("NoEndpointsReady")],
+  ["engine", "FromALaterRelease", unready("FromALaterRelease")],
+  ["scrape", "ScrapeTimedOut", unready("ScrapeTimedOut")],
+  ["scrape", "AwaitingFirstScrape", unready("AwaitingFirstScrape", null)],
+  ["link", "SiteSilent", { ...silent, agents: agent({}) }],
+  ["link", "BrokerDisconnected", { ...silent, brokerConnected: false }],
+  ["admission", "malformed", { ...silent, refusals: [refusal("malformed", "no seq")] }],
+  ["expiry", "SnapshotsLate", { ...silent, agents: agent({ lastHeardSeconds: 1, delaySeconds: 8 }) }],
+])("the %s hop fails with %s, since a known time", (hop, reason, scene) => {
+  expect(ask(scene)).toMatchObject({ verdict: "out", hop, reason, since, fix: expect.any(String) });
+});
+
+test.each([
+  ["link", "SiteExpected", { site: { state: "expected", providers: [] } }],
+  ["link", "BrokerDisconnected", { site: { name: "other" }, brokerConnected: false }],
+  ["expiry", "Expired", { own: { validForSeconds: 0 } }],
+  ["ranking", "Draining", { own: { draining: true } }],
+  ["ranking", "NoBaseUrl", { own: { baseUrl: undefined } }],
+  ["ranking", "NoModels", { own: { models: [] } }],
+])("the %s hop fails with %s", (hop, reason, scene) => {
+  expect(ask(scene)).toMatchObject({ verdict: "out", hop, reason, shares: [] });
+});
+
+// The examples come from admission itself, since they are matched by their wording.
+test.each([
+  ["not_allowed", { baseUrl: "http://elsewhere.example" }, { site: { providers: [] } }],
+  ["provider", { name: "Chat" }, { provider: "Chat" }],
+  ["value", { baseUrl: "ftp://chat" }, { own: { baseUrl: undefined } }],
+  ["not_allowed", { models: [{ name: "banned" }] }, { own: { models: [] } }],
+  ["value", { signals: { grid_provider_ready: 2 } }, unready("Other", null)],
+  ["value", { ageMs: -1 }, unready("Other", null)],
+])("admission is blamed for %s of %j", (reason, sent, scene) => {
+  const providers = [{ name: "chat", signals: { grid_provider_ready: 1 }, ...sent }];
+  const body = JSON.stringify({ site: "eu-west", agentId: "a", seq: 1, intervalMs: 1000, providers });
+  const { envelope } = readEnvelope("eu-west", new TextEncoder().encode(body));
+  const admitted = admit(envelope, { origins: ["http://chat.example"], models: ["m"] });
+  const refusals = admitted.refusals.map(({ reason, example }) => refusal(reason, example));
+  expect(ask({ ...scene, refusals })).toMatchObject({ hop: "admission", reason, fix: "mend it" });
+});
+
+test("refusals that have ended, or are another provider's, are not blamed", () => {
+  const refusals = [
+    refusal("provider", "provider code is listed twice", false),
+    refusal("name", "code-2: x"),
+  ];
+  expect(ask({ provider: "code", refusals }).reason).toBe("UnknownProvider");
+});
+
+test.each([
+  ["Busy", load(12)],
+  ["Failing", load(0, { grid_provider_error_ratio: 0.6 })],
+  ["LoadUnknown", {}],
+  ["Outranked", load(0, { grid_provider_capacity_requests: 1 })],
+])("a small weight is put down to %s", (reason, signals) => {
+  expect(ask({ own: { signals } })).toMatchObject({ verdict: "limited", hop: "ranking", reason });
+});
+
+test("a sound provider is told its share, and what is refused beside it", () => {
+  expect(ask({ refusals: [refusal("name", "chat: x is not in the catalogue")] })).toMatchObject({
+    verdict: "serving",
+    summary: "Nothing is wrong: it gets 50% of m.",
+    shares: [{ model: "m", weight: 0.5, candidates: 2 }],
+    notes: [expect.stringContaining("not in the catalogue")],
+  });
+});
+
+test("an unknown name gets the nearest, or else a list", () => {
+  expect(ask({ site: {}, provider: "caht" }).summary).toContain("Did you mean chat?");
+  expect(ask({ provider: "embeddings" }).summary).toContain("It has chat.");
+  expect(ask({ site: { name: "eu-west-1" } }).summary).toContain("Did you mean eu-west-1?");
+});
