@@ -1,0 +1,31 @@
+import { expect, test } from "vitest";
+import { capacityOf } from "./capacity.ts";
+import { site, slots } from "./ranking.fixture.ts";
+
+test("figures cover the available providers that report both numbers", () => {
+  const twin = { ...site("a"), providers: [...site("a", slots(2, 10)).providers, ...site("a").providers] };
+  const sites = [twin, site("b", slots(12, 8)), site("c"), site("d", slots(0, 99), { draining: true })];
+  expect(capacityOf(sites)).toEqual([
+    {
+      name: "m",
+      capacity: 18,
+      inFlight: 14,
+      headroom: 8,
+      providers: { total: 5, available: 4, covered: 2 },
+      sites: { total: 4, available: 3, covered: 2 },
+    },
+  ]);
+});
+
+test("unknown is absent", () => {
+  const models = capacityOf([site("a")], { declared: ["d"] });
+  expect(models.map(Object.keys)).toEqual(Array(2).fill(["name", "providers", "sites"]));
+});
+
+test("a provider counts under each of its models, and once under an alias", () => {
+  const models = [{ name: "x", alias: "l" }, { name: "y", alias: "l" }, { name: "m" }];
+  expect(capacityOf([site("a", slots(1, 4), { models })])).toMatchObject([
+    { name: "l", capacity: 4 },
+    { name: "m", capacity: 4 },
+  ]);
+});

@@ -1,0 +1,85 @@
+import { capacityResponseSchema, routesResponseSchema } from "@gridsig/contract";
+import { Fleet, noPolicy } from "@gridsig/fleet";
+import { createHttpServer } from "@gridsig/runtime/http";
+import { FakeClock, recordingLogger } from "@gridsig/runtime/testing";
+import { expect, test } from "vitest";
+import { registerCapacityRoute } from "./capacity.ts";
+import { registerRoutesRoute } from "./routes.ts";
+
+const provider = (model, rest = {}) => ({
+  name: "p",
+  baseUrl: "http://engine.example/v1",
+  ageMs: 0,
+  draining: false,
+  reason: "Ready",
+  message: "",
+  signals: {
+    grid_provider_ready: 1,
+    grid_provider_capacity_requests: 8,
+    grid_provider_in_flight_requests: 2,
+  },
+  models: [{ name: model, signals: {} }],
+  ...rest,
+});
+
+function setUp() {
+  const clock = new FakeClock();
+  const fleet = new Fleet(clock);
+  const models = { llama: ["x", "y"], spare: ["z"] };
+  const aliasOf = (name) => Object.keys(models).find((alias) => models[alias].includes(name));
+  fleet.policy = { ...noPolicy, models, aliasOf };
+  const app = createHttpServer({ log: recordingLogger().log, clock });
+  const context = { fleet, broker: { connected: true } };
+  registerRoutesRoute(app, context);
+  registerCapacityRoute(app, context);
+  const apply = (site, ...providers) => fleet.apply(site, { intervalMs: 1000, providers });
+  apply("eu", provider("x"));
+  apply("us", provider("y"));
+  return { clock, app, apply, status: async (query) => (await app.inject(`/v1/routes${query}`)).statusCode };
+}
+
+test.each(["llama", "x"])("routes for %s join its spellings, the caller's site first", async (model) => {
+  const answer = await setUp().app.inject(`/v1/routes?model=${model}&from=us`);
+  expect(routesResponseSchema.parse(answer.json())).toMatchObject({
+    model,
+    candidates: [
+      { site: "us", servedModel: "y", validForSeconds: 5 },
+      { site: "eu", servedModel: "x" },
+    ],
+  });
+});
+
+test("with nothing ready, a known model is 503 and says why", async () => {
+  const { clock, app, status } = setUp();
+  clock.advance(5001);
+  const answer = await app.inject("/v1/routes?model=llama");
+  expect(answer.headers).toMatchObject({
+    "retry-after": "1",
+    "content-type": expect.stringContaining("problem"),
+  });
+  expect(answer.json()).toMatchObject({ status: 503, excluded: [{ reason: "SiteSilent" }, { site: "us" }] });
+  const queries = ["?model=spare", "?model=other", "", "?model=x&to=eu"];
+  expect(await Promise.all(queries.map(status))).toEqual([503, 404, 400, 400]);
+});
+
+test("no model is called unknown while an agent has yet to list its own", async () => {
+  const { clock, apply, status } = setUp();
+  apply("eu", provider("", { models: [], signals: {}, reason: "AwaitingFirstScrape" }));
+  expect(await status("?model=other")).toBe(503);
+  clock.advance(5001);
+  expect(await status("?model=other")).toBe(404);
+});
+
+test("capacity lets snapshots in while it totals a large fleet", async () => {
+  const { app, apply } = setUp();
+  const many = Array.from({ length: 64 }, (_, index) => provider("big", { name: `p${index}` }));
+  for (let index = 0; index < 100; index++) apply(`s${index}`, ...many);
+  app.addHook("preHandler", async () => void setImmediate(() => apply("us", provider("late"))));
+  const { models } = capacityResponseSchema.parse((await app.inject("/v1/capacity")).json());
+  expect(models.map(({ name, headroom }) => [name, headroom])).toEqual([
+    ["big", 6400 * 6],
+    ["late", 6],
+    ["llama", 6],
+    ["spare", undefined],
+  ]);
+});
