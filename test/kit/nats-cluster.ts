@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { ServerProcess } from "@gridsig/broker";
+import { jetStreamConfig, type ServerProcess } from "@gridsig/broker";
 import { connect } from "@nats-io/transport-node";
 import { eventually } from "./eventually.ts";
 import { tempDir } from "./files.ts";
+import { freePort } from "./http.ts";
 import { type Nats, startNatsProcess } from "./nats.ts";
 
 export type ClusterNode = Nats & ServerProcess;
@@ -22,6 +23,19 @@ export async function startNatsCluster(): Promise<ClusterNode[]> {
   }
   await meshed(nodes);
   return nodes;
+}
+
+/** Three nats-servers with JetStream, which will not start without a route to dial. */
+export async function startJetStreamCluster(): Promise<ClusterNode[]> {
+  const ports = await Promise.all([freePort(), freePort(), freePort()]);
+  const routes = ports.map((port) => `nats://127.0.0.1:${port}`);
+  return Promise.all(
+    ports.map((port) => {
+      const cluster = { name: "test", host: "127.0.0.1", port, routes };
+      const config = { server_name: `node${port}`, cluster, ...jetStreamConfig(tempDir(), "disk") };
+      return startNatsProcess({ config });
+    }),
+  );
 }
 
 async function meshed(nodes: readonly Nats[]): Promise<void> {

@@ -13,7 +13,7 @@ export async function exportSites(flags: ExportFlags): Promise<string> {
   if (hubKeys.length === 0) warn("with no --hub-key, this configuration lets no hub in");
   for (const { name, keys } of sites)
     if (!keys) warn(`${name} has no key, so this configuration leaves it out`);
-  return `# Made by \`gridsig sites export\`. Include it in nats-server's configuration, beside a tls block.\n${config}`;
+  return `# Made by \`gridsig sites export\`. Include it in nats-server's configuration, beside a tls block.\n# To keep events, turn jetstream on there too.\n${config}`;
 }
 
 function warn(message: string): void {

@@ -1,7 +1,7 @@
 export { accessConfig, hubPermissions, sitePermissions } from "./access.ts";
 export { findNatsServer, installedNatsServer, type NatsServerBinary } from "./binary.ts";
 export { type Broker, type BrokerOptions, startBroker } from "./broker.ts";
-export { brokerConfig, type ConfigBlock, renderConfig } from "./config.ts";
+export { brokerConfig, type ConfigBlock, jetStreamConfig, renderConfig } from "./config.ts";
 export { findProgram } from "./find-program.ts";
 export { createKey, type UserKey } from "./keys.ts";
 export { type SecuredBroker, type SecuredBrokerOptions, startSecuredBroker } from "./secured-broker.ts";

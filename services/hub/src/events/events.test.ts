@@ -1,0 +1,188 @@
+import { Fleet } from "@gridsig/fleet";
+import { FakeClock, recordingLogger } from "@gridsig/runtime/testing";
+import { expect, test } from "vitest";
+import { Ingest } from "../ingest/ingest.ts";
+import { MemoryLog } from "./memory-log.ts";
+import { Outbox } from "./outbox.ts";
+import { CursorGone, parseCursor, readPage } from "./reader.ts";
+import { decodeRecord, encodeRecord } from "./record.ts";
+import { SiteHistory } from "./site-history.ts";
+
+const line = ({ kind, provider, from, to }) => [kind, provider, from, to].filter(Boolean).join(" ");
+
+function setUp() {
+  const clock = new FakeClock();
+  const stored = [];
+  const head = async (site) => {
+    const index = stored.findLastIndex(({ event }) => event.site === site);
+    return { seq: index + 1, standing: stored[index]?.standing };
+  };
+  const append = async (step) => ({ seq: stored.push(step), standing: step.standing });
+  const seqs = new Map();
+
+  function hub() {
+    const outbox = new Outbox();
+    const sightings = [];
+    const histories = [];
+    const report = (sighting) => {
+      sightings.push(sighting);
+      outbox.push(sighting);
+    };
+    const history = (site) =>
+      histories[histories.push(new SiteHistory(site, { clock, settled: () => true, report })) - 1];
+    const { log } = recordingLogger();
+    const ingest = new Ingest(
+      { fleet: new Fleet(clock), log, sendReceipt() {}, events: { history, forget() {} } },
+      8,
+    );
+    const tick = (mayBlame = true) => {
+      ingest.sweep(mayBlame);
+      for (const each of histories) each.tick();
+    };
+    return { ingest, sightings, tick, flush: () => outbox.flush({ head, append }) };
+  }
+
+  function send(hubs, ready, { agentId = "a", signals = {}, ...rest } = {}) {
+    seqs.set(agentId, (seqs.get(agentId) ?? 0) + 1);
+    const providers = Object.entries(ready).map(([name, up]) => ({
+      name,
+      message: "\u001b[2J".repeat(60),
+      signals: { grid_provider_ready: up, ...signals },
+    }));
+    const body = { site: "eu", agentId, seq: seqs.get(agentId), intervalMs: 1000, providers, ...rest };
+    for (const { ingest } of hubs) ingest.receive("eu", Buffer.from(JSON.stringify(body)));
+  }
+  return { clock, hub, send, stored, lines: () => stored.map(({ event }) => line(event)) };
+}
+
+test("each transition is stored once, though a second hub writes all of its own later", async () => {
+  const { clock, hub, send, stored, lines } = setUp();
+  const hubs = [hub(), hub()];
+  send(hubs, { p: 1, q: 1 });
+  send(hubs, { p: 0, r: 1 });
+  send(hubs, { p: 0, r: 1 }, { signals: { custom: 1 }, leaving: true });
+  send(hubs, { p: 0, r: 1 }, { agentId: "b" });
+  clock.advance(10_001);
+  for (const { tick } of hubs) tick();
+  send(hubs, { p: 0, r: 1 }, { agentId: "c" });
+  for (const { flush } of hubs) await flush();
+  expect(lines()).toEqual([
+    "site_live",
+    "provider_changed p Ready Other",
+    "provider_removed q Ready",
+    "provider_added r Ready",
+    "refusals_started name",
+    "agent_changed a b",
+    "refusals_ended name",
+    "site_silent",
+    "site_live b c",
+  ]);
+  expect(stored[1].event.message).not.toContain("\u001b");
+  expect(stored[1].event.message.length).toBeLessThanOrEqual(300);
+});
+
+test("a site is silent just past its window, unless the hub may be deaf", async () => {
+  const { clock, hub, send, lines } = setUp();
+  const one = hub();
+  const after = async (ms, mayBlame) => {
+    clock.advance(ms);
+    one.tick(mayBlame);
+    await one.flush();
+    return lines();
+  };
+  send([one], { p: 1 });
+  expect(await after(5000, true)).toEqual(["site_live"]);
+  expect(await after(1, false)).toEqual(["site_live"]);
+  expect(await after(0, true)).toEqual(["site_live", "site_silent"]);
+});
+
+test("a hub that starts late records only what changed while none ran", async () => {
+  const { clock, hub, send, lines } = setUp();
+  const [first, second] = [hub(), hub()];
+  send([first], { p: 1, q: 1 }, { signals: { custom: 1 } });
+  await first.flush();
+  send([second], { p: 1, q: 0 });
+  clock.advance(10_001);
+  send([second], { p: 1, q: 0 });
+  second.tick();
+  await second.flush();
+  expect(lines().slice(2)).toEqual(["provider_changed q Ready Other", "refusals_ended name"]);
+});
+
+test("a change is no new site when the site's records have all expired", async () => {
+  const { hub, send, stored, lines } = setUp();
+  const one = hub();
+  send([one], { p: 1 });
+  await one.flush();
+  stored.length = 0;
+  send([one], { p: 0 });
+  await one.flush();
+  expect(lines()).toEqual(["provider_changed p Ready Other"]);
+});
+
+test("an unchanged snapshot is not looked at further", () => {
+  const { hub, send } = setUp();
+  const one = hub();
+  for (let load = 0; load < 50; load++)
+    send([one], { p: 1 }, { signals: { grid_provider_running_requests: load } });
+  expect(one.sightings).toHaveLength(1);
+});
+
+test("a flapping site is paced, its loss is told, and its log ends on the truth", async () => {
+  const { clock, hub, send, stored, lines } = setUp();
+  const one = hub();
+  for (let step = 0; step < 4000; step++) {
+    send([one], { p: step < 2000 ? step % 2 : 0 });
+    clock.advance(25);
+    one.tick();
+    await one.flush();
+  }
+  expect(stored.length).toBeLessThan(450);
+  expect(lines()).toContain("events_dropped");
+  expect(stored.at(-1).standing.providers).toEqual([["p", "Other"]]);
+});
+
+const event = (site, ms) => ({
+  time: new Date(ms).toISOString(),
+  kind: "site_live",
+  site,
+  message: String(ms),
+});
+
+test("memory gives up the busiest site's events first", async () => {
+  const log = new MemoryLog();
+  log.append(event("quiet", 1), 1);
+  for (let n = 0; n < 12_000; n++) log.append(event(`busy${n % 50}`, 2), 2);
+  expect((await log.next(1)).event.site).toBe("quiet");
+  expect((await log.next(2)).seq).toBeGreaterThan(2000);
+});
+
+test("pages tell of holes, and cursors of being too old or foreign", async () => {
+  const memory = new MemoryLog();
+  for (let ms = 1; ms <= 300; ms++) memory.append(event(ms === 2 ? "quiet" : "busy", ms), ms);
+  const log = { id: "s00000000", first: 2, last: 300, next: (seq) => memory.next(seq) };
+  const read = async (query) => {
+    const page = await readPage(log, { limit: 2, ...query });
+    return [page.events.map(({ message }) => Number(message)), page.more, page.partial];
+  };
+  expect(await read({})).toEqual([[2, 45], true, true]);
+  expect(await read({ site: ["busy"] })).toEqual([[45, 46], true, true]);
+  expect(await read({ site: ["quiet"], last: 5 })).toEqual([[2], false, false]);
+  expect(await read({ last: 3 })).toEqual([[298, 299, 300], false, false]);
+  expect(await read({ last: 0 })).toEqual([[], false, false]);
+  expect(await read({ since: 200 })).toEqual([[200, 201], true, false]);
+  const { next } = await readPage(memory, { since: 100, limit: 1 });
+  expect(await read({ after: parseCursor(next) })).toEqual([[101, 102], true, true]);
+  await expect(read({ after: { log: log.id, seq: 0, time: 0 } })).rejects.toThrow(/too old/);
+  await expect(read({ after: { log: "s11111111", seq: 50, time: 0 } })).rejects.toThrow(CursorGone);
+});
+
+test("the stored format is pinned, and another version is not misread", () => {
+  const text =
+    '{"version":1,"time":"2026-01-01T00:00:00.000Z","kind":"provider_changed","site":"eu","provider":"chat",' +
+    '"from":"Ready","to":"ScrapeFailed","message":"refused","previous":7,"standing":{"presence":"live",' +
+    '"agents":[{"agentId":"a","seq":42}],"windowMs":5000,"providers":[["chat","ScrapeFailed"]],"refusals":["name"]}}';
+  const { version: _, previous, standing, ...event } = decodeRecord(text);
+  expect(encodeRecord({ event, standing }, previous)).toBe(text);
+  expect(decodeRecord(text.replace('"version":1', '"version":2'))).toBeUndefined();
+});
