@@ -14,4 +14,5 @@ export * from "./nats-cluster.ts";
 export * from "./observer.ts";
 export * from "./process.ts";
 export * from "./publisher.ts";
+export * from "./routed-fleet.ts";
 export * from "./samples.ts";

@@ -1,0 +1,54 @@
+import { join } from "node:path";
+import { createClient } from "@gridsig/client";
+import { build } from "esbuild";
+import { beforeAll, expect, test } from "vitest";
+import { hubToken, onCleanup, projectRoot, run, startRoutedFleet } from "../kit/index.ts";
+
+let hubs = [];
+beforeAll(async () => {
+  hubs = await startRoutedFleet(2);
+});
+
+test("the built client imports no package and nothing of Node, and is under 48 KiB", async () => {
+  const { metafile } = await build({
+    entryPoints: [join(projectRoot, "dist/client.js")],
+    bundle: true,
+    packages: "external",
+    format: "esm",
+    metafile: true,
+    write: false,
+  });
+  const files = Object.values(metafile.inputs);
+  expect(files.flatMap(({ imports }) => imports).filter(({ external }) => external)).toEqual([]);
+  expect(files.reduce((sum, { bytes }) => sum + bytes, 0)).toBeLessThan(48 * 1024);
+});
+
+test("a process ends by itself once its clients are closed, connected or not", async () => {
+  const script = `
+    import { createClient } from "gridsig/client";
+    const [hub, token] = process.argv.slice(1);
+    const clients = [createClient({ hubs: [hub], token }), createClient({ hubs: [hub] })];
+    const refused = clients[1].ready({ timeoutMs: 600_000 }).catch((error) => error.message);
+    await clients[0].ready({ timeoutMs: 600_000 });
+    for (const client of clients) client.close();
+    console.log(clients[0].pick("chat").site, await refused);`;
+  const args = ["--input-type=module", "-e", script, hubs[0].url, hubToken];
+  const exit = await run(process.execPath, args, { cwd: projectRoot });
+  expect(exit).toMatchObject({ code: 0, stdout: "eu the client is closed\n" });
+});
+
+test("it carries on when one hub is killed, and picks nothing once both are", async () => {
+  const client = createClient({ hubs: hubs.map(({ url }) => url), token: hubToken });
+  onCleanup(() => client.close());
+  await client.ready();
+  expect(client.view.status.hub).toBe(hubs[0].url);
+
+  hubs[0].signal("SIGKILL");
+  await expect.poll(() => client.view.status.hub).toBe(hubs[1].url);
+  await expect.poll(() => client.pick("chat")?.servedModel).toMatch(/^chat-[xy]$/);
+
+  hubs[1].signal("SIGKILL");
+  await expect.poll(() => client.routes("chat").excluded[0]?.reason).toBe("SiteSilent");
+  expect(client.pick("chat")).toBeUndefined();
+  expect(client.view.status).toMatchObject({ state: "lost", error: expect.stringContaining("ECONNREFUSED") });
+});
