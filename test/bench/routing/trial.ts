@@ -12,6 +12,7 @@ import { onCleanup, startAgent, startHub, startNats } from "../../kit/index.ts";
 import { startGateway } from "./gateway.ts";
 import type { Policy } from "./policies.ts";
 import * as scenario from "./scenario.ts";
+import { steadyClock } from "./steady-clock.ts";
 
 const { model, siteSpecs, promptTokens, outputTokens, warmUpSeconds, measuredSeconds } = scenario;
 const shape = { promptTokens, outputTokens, maxInFlight: Number.POSITIVE_INFINITY };
@@ -50,6 +51,7 @@ export async function prepareTrial(policy: Policy, seed: number): Promise<Trial>
 async function startSite(spec: scenario.SiteSpec, nats: string): Promise<Site> {
   const { name, slots, decodeMsPerToken } = spec;
   const simulator = await startSimulator({
+    clock: steadyClock(),
     models: [model],
     slots,
     decodeMsPerToken,
