@@ -59,7 +59,8 @@ export default {
     // TypeScript 7 has no JavaScript API to parse with.
     parser: "swc",
     doNotFollow: { path: ["node_modules", "^test/"] },
-    exclude: { path: "/fixtures/" },
+    // Its parser reads no JSX. Those files are the page's views, which its build holds to what a browser can load.
+    exclude: { path: ["/fixtures/", "\\.tsx$"] },
     enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
   },
 };
