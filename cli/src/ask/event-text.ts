@@ -10,7 +10,7 @@ export function eventLines(event: FleetEvent, { width, paint }: Look): string[] 
   const time = isoSecond(event.time);
   const subject = printable(event.provider ? `${event.site}/${event.provider}` : event.site);
   const head = `${paint(time, "faint")}  ${paint(subject, toneOf(event))}`;
-  const message = printable(event.message);
+  const message = printable(`${titleOf(event)}: ${event.message}`);
   const column = time.length + Math.max(subjectWidth, subject.length) + 4;
   if (width - column < 40)
     return [head, ...wrap(message, width - indent.length).map((line) => indent + line)];
@@ -19,6 +19,12 @@ export function eventLines(event: FleetEvent, { width, paint }: Look): string[] 
     `${head}${padding(subject, subjectWidth)}  ${first}`,
     ...rest.map((line) => " ".repeat(column) + line),
   ];
+}
+
+function titleOf({ kind, from, to }: FleetEvent): string {
+  if (kind === "provider_changed" && to) return to;
+  const title = kind.replaceAll("_", " ");
+  return kind.startsWith("refusals_") ? `${title} (${to ?? from})` : title;
 }
 
 function toneOf({ kind, to }: FleetEvent): Tone | undefined {

@@ -73,7 +73,7 @@ test.each([
 ])("admission is blamed for %s of %j", (reason, sent, scene) => {
   const providers = [{ name: "chat", signals: { grid_provider_ready: 1 }, ...sent }];
   const body = JSON.stringify({ site: "eu-west", agentId: "a", seq: 1, intervalMs: 1000, providers });
-  const { envelope } = readEnvelope("eu-west", new TextEncoder().encode(body));
+  const { envelope } = readEnvelope(new TextEncoder().encode(body));
   const admitted = admit(envelope, { origins: ["http://chat.example"], models: ["m"] });
   const refusals = admitted.refusals.map(({ reason, example }) => refusal(reason, example));
   expect(ask({ ...scene, refusals })).toMatchObject({ hop: "admission", reason, fix: "mend it" });
