@@ -75,7 +75,7 @@ test.each([
   const body = JSON.stringify({ site: "eu-west", agentId: "a", seq: 1, intervalMs: 1000, providers });
   const { envelope } = readEnvelope(new TextEncoder().encode(body));
   const admitted = admit(envelope, { origins: ["http://chat.example"], models: ["m"] });
-  const refusals = admitted.refusals.map(({ reason, example }) => refusal(reason, example));
+  const refusals = admitted.refused.map(({ reason, example }) => refusal(reason, example));
   expect(ask({ ...scene, refusals })).toMatchObject({ hop: "admission", reason, fix: "mend it" });
 });
 
