@@ -28,8 +28,12 @@ async function fleet(providers, fields, natsOptions) {
   const nats = await startNats(natsOptions);
   const [hub, publisher] = await Promise.all([startHub({ nats: nats.url }), connectPublisher(nats.url)]);
   const publish = (listed) => publisher.publish("eu", snapshotOf("eu", listed, fields));
+  // A site's first snapshot is one event; providers that come later get one each.
+  publish([]);
   publish(providers);
-  await eventually(() => getJson(`${hub.url}/v1/sites/eu`));
+  await eventually(async () =>
+    expect((await getJson(`${hub.url}/v1/sites/eu`)).providers).toBeGreaterThan(0),
+  );
   const env = { GRIDSIG_HUB: new URL(hub.url).host, COLUMNS: undefined };
   const spawn = (...args) => spawnGridsig(args, { env });
   return { nats, hub, publish, spawn, ask: (...args) => spawn(...args).exited };
