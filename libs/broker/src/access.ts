@@ -38,7 +38,8 @@ export function accessConfig(sites: readonly RosterEntry[], hubKeys: readonly st
     write_deadline: writeDeadline,
     // Above the largest snapshot, so that one somewhat too large reaches the hub and is counted.
     max_payload: 1024 * 1024,
-    max_subscriptions: 64,
+    // It binds hubs too, which subscribe to each site of their roster, and a reload cannot raise it.
+    max_subscriptions: 4096,
     authorization: { timeout: handshakeSeconds, users },
   };
 }
