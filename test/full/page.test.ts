@@ -1,0 +1,193 @@
+import { request } from "node:http";
+import type { Browser } from "playwright-core";
+import { afterEach, beforeAll, expect, test } from "vitest";
+import { launchBrowser } from "../kit/browser.ts";
+import {
+  connectPublisher,
+  onCleanup,
+  serveHttp,
+  serveMetrics,
+  snapshotOf,
+  startAgent,
+  startHub,
+  startNats,
+  tempFile,
+  vllmText,
+} from "../kit/index.ts";
+
+let browser: Browser;
+let faults = [];
+
+beforeAll(async () => {
+  browser = await launchBrowser();
+});
+
+afterEach(() => {
+  const seen = faults;
+  faults = [];
+  expect(seen).toEqual([]);
+});
+
+/** In every test, a script error, a breach of the policy or a request outside `url` is a fault. */
+async function open(url, options = {}) {
+  const page = await browser.newPage({ viewport: { width: 1360, height: 860 }, ...options });
+  onCleanup(() => page.close());
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (line) => /Content.Security|Trusted/.test(line.text()) && faults.push(line.text()));
+  page.on("request", (sent) => sent.url().startsWith(url) || faults.push(sent.url()));
+  await page.goto(url);
+  return page;
+}
+
+async function startFleet(args = []) {
+  const nats = await startNats();
+  const hub = await startHub({ nats: nats.url, args });
+  const peer = await connectPublisher(nats.url);
+  const publish = (site, providers) => peer.publish(site, snapshotOf(site, providers));
+  return { nats, hub, publish };
+}
+
+const provider = (name, model, inFlight = 2) => ({
+  name,
+  baseUrl: "https://llm.example/v1",
+  models: [{ name: model, signals: {} }],
+  signals: {
+    grid_provider_ready: 1,
+    grid_provider_in_flight_requests: inFlight,
+    grid_provider_capacity_requests: 8,
+    grid_provider_saturation_ratio: inFlight / 8,
+  },
+});
+
+const textOf = (locator) => expect.poll(async () => (await locator.allInnerTexts()).join("\n"));
+const row = (page, key) => page.locator("tr", { has: page.getByLabel(key, { exact: true }) });
+const panel = (page, name) => page.getByRole("region", { name });
+const focused = (page) => expect.poll(() => page.evaluate(() => document.activeElement.ariaLabel));
+const listed = (page) =>
+  expect.poll(() => page.locator("tbody button").evaluateAll((all) => all.map((one) => one.ariaLabel)));
+
+test("follows a provider, the hub and the broker through their outages", async () => {
+  const { nats, hub } = await startFleet();
+  const text = vllmText({ model: "llama", running: 6, waiting: 0, kv: 0.4 });
+  const engine = await serveMetrics(text);
+  const providers = { chat: `${engine.url},maxRunning=8,baseUrl=${engine.url}/v1` };
+  await startAgent({ site: "eu", providers, nats: nats.url, interval: "100ms" });
+  const page = await open(hub.url);
+  const chat = row(page, "eu/chat");
+  await textOf(chat).toMatch(/Ready\s+75%\s+6 of 8/);
+  await textOf(panel(page, "Headroom")).toMatch(/llama\s+2 free/);
+
+  await engine.stop();
+  await textOf(chat).toContain("Not ready");
+  expect(await chat.innerText()).not.toContain("%");
+  await textOf(panel(page, "Events")).toContain("ScrapeFailed");
+  await chat.click();
+  await textOf(page.getByRole("dialog")).toMatch(/Fails at\s+scrape/);
+  await page.keyboard.press("Escape");
+  await serveMetrics(text, engine.port);
+  await textOf(chat).toMatch(/Ready\s+75%/);
+  const strokes = async () =>
+    (await chat.locator("path.line").first().getAttribute("d")).split("M").length - 1;
+  await expect.poll(strokes).toBeGreaterThan(1);
+
+  await hub.stop();
+  await textOf(page.getByRole("alert")).toContain("No connection to the hub");
+  await textOf(chat).toContain("Unknown");
+  expect(await page.getByRole("main").innerText()).not.toMatch(/75%|2 free|None available/);
+  await startHub({ nats: nats.url, args: ["--listen", new URL(hub.url).host] });
+  await textOf(chat).toMatch(/Ready\s+75%/);
+  await textOf(page.getByRole("alert")).toBe("");
+
+  await nats.stop();
+  await textOf(page.getByRole("alert")).toContain("The hub has lost its broker");
+  await textOf(chat).not.toContain("75%");
+});
+
+test("asks for the token, keeps it out of URLs, and works behind a path prefix", async () => {
+  const token = "a-token-that-is-long-enough-0123456789";
+  const { hub, publish } = await startFleet(["--token-file", tempFile("tokens", token)]);
+  publish("eu", [provider("chat", "llama")]);
+  const paths = [];
+  const proxy = await serveHttp((incoming, response) => {
+    paths.push(incoming.url);
+    const url = hub.url + incoming.url.replace(/^\/grid/, "");
+    const outgoing = request(url, { headers: incoming.headers }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+    );
+    outgoing.on("error", () => response.destroy()).end();
+  });
+  const page = await open(`${proxy.url}/grid/`);
+  const signIn = async (text) => {
+    await page.getByLabel("Token").fill(text);
+    await page.keyboard.press("Enter");
+  };
+  await signIn("wrong");
+  await textOf(page.getByRole("alert")).toContain("does not accept");
+  expect(await page.content()).not.toContain("llama");
+  await signIn(token);
+  await listed(page).toEqual(["eu/chat"]);
+  await page.reload();
+  await listed(page).toEqual(["eu/chat"]);
+  expect([page.url(), ...paths].join()).not.toContain(token);
+
+  await page.getByRole("button", { name: "Forget token" }).click();
+  await page.getByLabel("Token").waitFor();
+  expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
+});
+
+test("filters, tells unknown from zero, shows a peer's text as text, and fits a phone", async () => {
+  const { hub, publish } = await startFleet();
+  const hostile = `<img src=x onerror=alert(1)>${"W".repeat(150)}`;
+  publish("eu", [provider("idle", "llama", 0), provider("odd", hostile)]);
+  publish("us", [{ name: "vague", signals: { grid_provider_ready: 1, "<img src=y>": 1 } }]);
+  const page = await open(hub.url, { viewport: { width: 375, height: 700 } });
+  await listed(page).toEqual(["eu/idle", "eu/odd", "us/vague"]);
+  const saturation = (key) => row(page, key).getByRole("cell").nth(1);
+  expect(await saturation("eu/idle").innerText()).toContain("0%");
+  expect(await saturation("us/vague").innerText()).not.toContain("0");
+  expect(await saturation("us/vague").getByLabel("unknown").count()).toBe(1);
+
+  await textOf(panel(page, "Headroom")).toContain(hostile);
+  const [refusal] = (await (await fetch(`${hub.url}/v1/sites/us`)).json()).refusals;
+  await textOf(panel(page, "Refusals")).toContain(refusal.fix);
+  await textOf(panel(page, "Refusals")).toContain("<img src=y>");
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
+
+  await page.getByRole("combobox", { name: "Model" }).selectOption(hostile);
+  await listed(page).toEqual(["eu/odd"]);
+  await row(page, "eu/odd").click();
+  await textOf(page.getByRole("dialog")).toContain(hostile);
+  expect(await page.locator("main img, dialog img").count()).toBe(0);
+  await page.getByRole("button", { name: "Close" }).click();
+
+  await page.getByRole("combobox", { name: "Model" }).selectOption("");
+  await page.getByRole("searchbox").fill("US/");
+  await listed(page).toEqual(["us/vague"]);
+  await page.getByLabel("Trouble only").check();
+  await listed(page).toEqual([]);
+});
+
+test("draws few of 5,000 providers, and reaches them all by keyboard", async () => {
+  const { hub, publish } = await startFleet();
+  const providers = Array.from({ length: 50 }, (_, index) => provider(`p${10 + index}`, `model-${index}`));
+  for (let site = 100; site < 200; site++) publish(`s${site}`, providers);
+  const page = await open(hub.url);
+  await textOf(page.locator(".summary")).toMatch(/Providers ready\s+5,000/);
+  const elements = () => page.locator("*").count();
+  expect(await elements()).toBeLessThan(2500);
+
+  await page.getByLabel("Trouble only").focus();
+  await page.keyboard.press("Tab");
+  await focused(page).toBe("s100/p10");
+  await page.keyboard.press("End");
+  await focused(page).toBe("s199/p59");
+  await row(page, "s199/p55").waitFor();
+  await page.keyboard.press("ArrowUp");
+  await focused(page).toBe("s199/p58");
+  expect(await elements()).toBeLessThan(2500);
+
+  await page.keyboard.press("Enter");
+  await page.getByRole("dialog", { name: "s199/p58" }).waitFor();
+  await page.keyboard.press("Escape");
+  await focused(page).toBe("s199/p58");
+});
