@@ -8,6 +8,9 @@ import { cleanupScope } from "../kit/index.ts";
 import { policies } from "./routing/policies.ts";
 import { prepareTrial, type Trial } from "./routing/trial.ts";
 
+/** About one step of an engine. Later than that, engines fall behind and the load is no longer the scenario's. */
+const tolerableDelayMs = 60;
+
 interface Row {
   readonly policy: string;
   readonly requests: number;
@@ -59,8 +62,14 @@ try {
   console.log(`Simulated time to first token, seed ${seed}`);
   console.table(rows);
   const machine = `load average ${loadavg()[0]?.toFixed(1)} on ${availableParallelism()} cores`;
-  console.log(`${machine}; event loop delay p99 ${Math.round(delay.percentile(99) / 1e6)} ms`);
-  judge(rows);
+  const delayMs = Math.round(delay.percentile(99) / 1e6);
+  console.log(`${machine}; event loop delay p99 ${delayMs} ms`);
+  if (delayMs <= tolerableDelayMs) {
+    judge(rows);
+  } else {
+    console.log("no verdict: the machine was too busy for the engines to keep their speed");
+    process.exitCode = 1;
+  }
 } finally {
   await cleanUp();
 }
