@@ -157,3 +157,13 @@ test.each([
     `already in use. Choose another address with ${flag}.`,
   );
 });
+
+test("a hub can subscribe to each site of the largest default fleet", async () => {
+  const { state, dial } = await start();
+  const [hub, site] = [await dial(state.hubKey), await dial(eu)];
+  for (let other = 1; other < limits.sites; other++) hub.subscribe(subjects.signals(`site-${other}`));
+  const last = hub.subscribe(subjects.signals("eu"));
+  await hub.flush();
+  site.publish(subjects.signals("eu"));
+  await eventually(() => expect(last.getReceived()).toBe(1));
+});
