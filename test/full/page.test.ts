@@ -77,6 +77,7 @@ test("follows a provider, the hub and the broker through their outages", async (
   await textOf(chat).toMatch(/Ready\s+75%\s+6 of 8/);
   await textOf(panel(page, "Headroom")).toMatch(/llama\s+2 free/);
 
+  await expect.poll(() => chat.locator("path.line").first().getAttribute("d")).toContain("L");
   await engine.stop();
   await textOf(chat).toContain("Not ready");
   expect(await chat.innerText()).not.toContain("%");

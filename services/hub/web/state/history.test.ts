@@ -9,6 +9,7 @@ test("an unknown value and a missed second are gaps, and zero is not", () => {
   for (let second = 0; second < 100; second++) history.record(fleet(9), second);
   history.record(fleet(0), 100);
   history.record(fleet(undefined), 101);
+  history.record(fleet(5), 101);
   history.record(fleet(3), 103);
   const series = history.series("eu/chat", signal);
   expect(series).toHaveLength(historySeconds);

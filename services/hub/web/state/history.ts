@@ -32,6 +32,8 @@ export class History {
         for (const [column, signal] of charted.entries()) {
           // A page that was asleep saw nothing.
           for (let missed = firstMissed; missed < second; missed++) ring[slot(column, missed)] = NaN;
+          // A second that was unknown in part stays a gap, so that a short outage shows.
+          if (second === this.#second && Number.isNaN(ring[slot(column, second)])) continue;
           ring[slot(column, second)] = signals[signal] ?? NaN;
         }
         rings.set(key, ring);
