@@ -16,3 +16,4 @@ export * from "./process.ts";
 export * from "./publisher.ts";
 export * from "./routed-fleet.ts";
 export * from "./samples.ts";
+export * from "./victoria.ts";
