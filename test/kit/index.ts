@@ -7,6 +7,7 @@ export * from "./files.ts";
 export * from "./gridsig.ts";
 export * from "./http.ts";
 export * from "./huge-text.ts";
+export * from "./kubernetes.ts";
 export * from "./llama.ts";
 export * from "./machine.ts";
 export * from "./nats.ts";
