@@ -1,0 +1,119 @@
+# Every hub replica serves the whole fleet, so each rule aggregates the replicas away, and believes the one that
+# still hears a site. The job label keeps out agents, which serve some of the same names.
+groups:
+  - name: gridsig-fleet
+    rules:
+      - alert: GridsigSiteSilent
+        # A hub without a broker leaves grid_site_up out, so it blames no site.
+        expr: |
+          max by (grid_site) (grid_site_up{job="gridsig-hub"}) == 0
+          unless on (grid_site) grid_site_info{job="gridsig-hub", optional="true"}
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "No hub hears site {{ $labels.grid_site }}."
+          runbook_url: "docs/runbook.md#gridsigsitesilent"
+
+      - alert: GridsigProviderNotReady
+        # Starts from the status, since grid_provider_ready is absent while that is Unknown. The reason is no label
+        # of the alert: a crash loop changes it, which would restart the wait.
+        expr: |
+          max by (grid_site, grid_provider) (grid_provider_status{job="gridsig-hub", reason!="SiteSilent"})
+          unless on (grid_site, grid_provider) grid_provider_ready{job="gridsig-hub"} == 1
+          unless on (grid_site, grid_provider) grid_provider_draining{job="gridsig-hub"} == 1
+          unless on (grid_site) grid_site_info{job="gridsig-hub", optional="true"}
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Provider {{ $labels.grid_site }}/{{ $labels.grid_provider }} is not ready."
+          runbook_url: "docs/runbook.md#gridsigprovidernotready"
+
+      - alert: GridsigModelWithoutProvider
+        # The hub leaves the series out if every provider is draining or at an optional site.
+        expr: max by (model) (grid_model_ready_providers{job="gridsig-hub"}) == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Model {{ $labels.model }} has no ready provider."
+          runbook_url: "docs/runbook.md#gridsigmodelwithoutprovider"
+
+      - alert: GridsigProviderSaturated
+        # The mean rides over dips. Its window is shorter than the wait, so one spike cannot fire it.
+        expr: |
+          max by (grid_site, grid_provider) (avg_over_time(grid_provider_saturation_ratio{job="gridsig-hub"}[5m])) > 1
+          unless on (grid_site, grid_provider) grid_provider_draining{job="gridsig-hub"} == 1
+          unless on (grid_site) grid_site_info{job="gridsig-hub", optional="true"}
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Provider {{ $labels.grid_site }}/{{ $labels.grid_provider }} holds more requests than it can run."
+          runbook_url: "docs/runbook.md#gridsigprovidersaturated"
+
+      - alert: GridsigProviderErrors
+        expr: |
+          max by (grid_site, grid_provider) (avg_over_time(grid_provider_error_ratio{job="gridsig-hub"}[2m])) > 0.05
+          unless on (grid_site, grid_provider) grid_provider_draining{job="gridsig-hub"} == 1
+          unless on (grid_site) grid_site_info{job="gridsig-hub", optional="true"}
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Provider {{ $labels.grid_site }}/{{ $labels.grid_provider }} fails over 5% of its requests."
+          runbook_url: "docs/runbook.md#gridsigprovidererrors"
+
+      - alert: GridsigRefusalsRising
+        # `name` refusals are expected while agents are newer than hubs.
+        expr: |
+          max by (peer, reason) (rate(grid_peer_signals_refused_total{job="gridsig-hub", reason!="name"}[5m])) > 0
+          unless on (peer)
+            label_replace(grid_site_info{job="gridsig-hub", optional="true"}, "peer", "$1", "grid_site", "(.+)")
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Hubs keep refusing what {{ $labels.peer }} sends, as {{ $labels.reason }}."
+          runbook_url: "docs/runbook.md#gridsigrefusalsrising"
+
+  - name: gridsig-hub
+    rules:
+      - alert: GridsigHubAbsent
+        expr: absent(max(up{job="gridsig-hub"}) == 1)
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "No hub can be scraped, so no other gridsig alert can fire."
+          runbook_url: "docs/runbook.md#gridsighubabsent"
+
+      - alert: GridsigHubWithoutBroker
+        expr: max(grid_nats_connected{job="gridsig-hub"}) == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "No hub is connected to the broker."
+          runbook_url: "docs/runbook.md#gridsighubwithoutbroker"
+
+      - alert: GridsigHubReplicaOut
+        expr: |
+          count(up{job="gridsig-hub"} unless on (instance) grid_nats_connected{job="gridsig-hub"} == 1)
+          and max(grid_nats_connected{job="gridsig-hub"}) == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "A hub replica is down or has no broker, while another serves."
+          runbook_url: "docs/runbook.md#gridsighubreplicaout"
+
+      - alert: GridsigCertificateExpiring
+        expr: min by (certificate) (grid_certificate_expiry_timestamp_seconds{job="gridsig-hub"}) - time() < 14 * 86400
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The hub's {{ $labels.certificate }} certificate has less than 14 days left."
+          runbook_url: "docs/runbook.md#gridsigcertificateexpiring"

@@ -1,0 +1,1 @@
+../../../alerts/gridsig.rules.yaml
