@@ -1,0 +1,6 @@
+global:
+  scrape_interval: 5s
+scrape_configs:
+  - job_name: gridsig-hub
+    static_configs:
+      - targets: ["hub:8470"]
