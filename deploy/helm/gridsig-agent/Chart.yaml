@@ -1,0 +1,7 @@
+apiVersion: v2
+name: gridsig-agent
+description: A site's agent, which scrapes LLM providers and publishes their signals to a gridsig hub
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: ">=1.27.0-0"

@@ -1,0 +1,59 @@
+{{- define "gridsig-agent.check" -}}
+{{- $namespace := .Release.Namespace }}
+{{- with .Values }}
+{{- if not (or .joinSecret .nats) }}
+  {{- fail (printf "set `joinSecret` or `nats`. With a join file from `gridsig sites add`, run\n  kubectl -n %s create secret generic gridsig-join --from-file=join=SITE.join\nand set joinSecret=gridsig-join. For a hub from the gridsig-hub chart, `helm get notes` there prints the `nats` values." $namespace) }}
+{{- end }}
+{{- if not .joinSecret }}
+  {{- if not .site }}
+    {{- fail "set `site` to the site's name on the hub's roster" }}
+  {{- end }}
+  {{- if not .nats.servers }}
+    {{- fail "set `nats.servers` to the broker's address, such as tls://nats.example.com:4222" }}
+  {{- end }}
+  {{- if not (or .anonymousNats (include "gridsig-agent.logsIn" .nats)) }}
+    {{- fail (printf "`nats` has no way to log in. Run\n  gridsig sites keygen --out site.nk\n  kubectl -n %s create secret generic gridsig-site --from-file=site.nk\nthen add gridsig-site to `secrets`, and set nats.nkeyFile=/etc/gridsig/secrets/gridsig-site/site.nk" $namespace) }}
+  {{- end }}
+{{- end }}
+{{- if not .providers }}
+  {{- fail "set `providers`; `gridsig attach` finds those of a running stack" }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "gridsig-agent.settings" -}}
+{{- include "gridsig-agent.check" . }}
+{{- $settings := dict "listen" "127.0.0.1:8471" "providers" (deepCopy .Values.providers) }}
+{{- range $key, $value := pick .Values "site" "nats" "interval" "drain" }}
+  {{- if $value }}{{ $_ := set $settings $key $value }}{{ end }}
+{{- end }}
+{{- if .Values.joinSecret }}
+  {{- $_ := set $settings "joinFile" "/etc/gridsig/join/join" }}
+{{- end }}
+{{- if .Values.tokenSecret }}
+  {{- $_ := set $settings "listen" "0.0.0.0:8471" }}
+  {{- $_ := set $settings "http" (dict "tokenFile" "/etc/gridsig/token/token") }}
+{{- end }}
+{{- range $settings.providers }}
+  {{- if and $.Values.eppMetricsReader (eq (toString .engine) "epp") (not .tokenFile) }}
+    {{- $_ := set . "tokenFile" "/var/run/secrets/kubernetes.io/serviceaccount/token" }}
+  {{- end }}
+{{- end }}
+{{- include "gridsig-agent.checkFiles" (list . $settings) }}
+{{- /* Printed alone, a million would come out as 1e+06. */}}
+{{- toYaml $settings }}
+{{- end }}
+
+{{/* Takes the root and a path. The kubelet cannot reach a listener on loopback, so there the pod asks itself. */}}
+{{- define "gridsig-agent.probe" -}}
+{{- if (first .).Values.tokenSecret -}}
+httpGet: { path: {{ last . }}, port: http }
+{{- else -}}
+exec:
+  command:
+    - node
+    - -e
+    - "require('http').get('http://127.0.0.1:8471{{ last . }}', (answer) => process.exit(answer.statusCode === 200 ? 0 : 1))"
+{{- end }}
+timeoutSeconds: 5
+{{- end }}

@@ -1,0 +1,46 @@
+{{/* Names all that is missing at once, each with the commands that make it. */}}
+{{- define "gridsig-hub.check" -}}
+{{- $create := printf "kubectl -n %s create secret generic" .Release.Namespace }}
+{{- $missing := list }}
+{{- if not .Values.global.gridsig.tokenSecret }}
+  {{- $missing = append $missing (printf "The API needs a token. Run\n  (umask 077; openssl rand -hex 32 | tr -d '\\n' > token)\n  %s gridsig-token --from-file=token\nand set global.gridsig.tokenSecret=gridsig-token" $create) }}
+{{- end }}
+{{- if .Values.nats.enabled }}
+  {{- if .Values.existingNats }}
+    {{- fail "`existingNats` is set, so set nats.enabled=false" }}
+  {{- end }}
+  {{- if not (and .Values.nats.hubKeys .Values.nats.hubKeySecret) }}
+    {{- $missing = append $missing (printf "The hubs need a key. Run\n  gridsig sites keygen --out hub.nk > hub.pub\n  %s gridsig-hub-key --from-file=hub.nk\nand set nats.hubKeySecret=gridsig-hub-key and \"nats.hubKeys={$(cat hub.pub)}\"" $create) }}
+  {{- end }}
+  {{- if not .Values.nats.tlsSecret }}
+    {{- $missing = append $missing (printf "NATS needs a certificate for %s (docs/kubernetes.md shows how to make one). Run\n  %s gridsig-nats-tls --from-file=tls.crt --from-file=tls.key --from-file=ca.crt\nand set nats.tlsSecret=gridsig-nats-tls" (include "gridsig-hub.natsHost" .) $create) }}
+  {{- end }}
+  {{- range .Values.sites }}
+    {{- if not .keys }}
+      {{- $missing = append $missing (printf "The site %s needs a key. At the site, run\n  gridsig sites keygen --out site.nk\nand put what it prints in the site's `keys`" .name) }}
+    {{- end }}
+  {{- end }}
+{{- else if not .Values.existingNats.servers }}
+  {{- $missing = append $missing "With nats.enabled=false, set `existingNats.servers`. `gridsig sites export` prints the users for that NATS" }}
+{{- else if not (or .Values.anonymousNats (include "gridsig-hub.logsIn" .Values.existingNats)) }}
+  {{- $missing = append $missing (printf "`existingNats` has no way to log in. Run\n  gridsig sites keygen --out hub.nk\n  %s gridsig-hub-key --from-file=hub.nk\nthen add gridsig-hub-key to `secrets`, and set existingNats.nkeyFile=/etc/gridsig/secrets/gridsig-hub-key/hub.nk" $create) }}
+{{- end }}
+{{- if $missing }}{{ fail (printf "\n\n%s" (join "\n\n" $missing)) }}{{ end }}
+{{- include "gridsig-hub.checkRoster" . }}
+{{- end }}
+
+{{- define "gridsig-hub.checkRoster" -}}
+{{- $names := dict }}
+{{- $owners := dict }}
+{{- range .Values.nats.hubKeys }}{{ $_ := set $owners . "the hubs" }}{{ end }}
+{{- range $site := .Values.sites }}
+  {{- if hasKey $names .name }}{{ fail (printf "`sites` lists %s twice" .name) }}{{ end }}
+  {{- $_ := set $names .name true }}
+  {{- range .keys }}
+    {{- if hasKey $owners . }}
+      {{- fail (printf "the site %s has the same key as %s; make its own with `gridsig sites keygen`" $site.name (get $owners .)) }}
+    {{- end }}
+    {{- $_ := set $owners . $site.name }}
+  {{- end }}
+{{- end }}
+{{- end }}
