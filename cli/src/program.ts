@@ -1,6 +1,7 @@
 import { version } from "@gridsig/runtime/version";
 import { Command } from "commander";
 import { agentCommand } from "./commands/agent.ts";
+import { attachCommand } from "./commands/attach.ts";
 import { checkCommand } from "./commands/check.ts";
 import { demoCommand } from "./commands/demo.ts";
 import { eventsCommand } from "./commands/events.ts";
@@ -11,6 +12,7 @@ import { simulateCommand } from "./commands/simulate.ts";
 import { sitesCommand } from "./commands/sites.ts";
 import { statusCommand } from "./commands/status.ts";
 import { upCommand } from "./commands/up.ts";
+import { verifyCommand } from "./commands/verify.ts";
 import { examples, logLevelOption } from "./options.ts";
 
 /** In the order of `--help`. Each command imports its service only when it runs, so the others start fast. */
@@ -22,7 +24,9 @@ const commands: readonly (() => Command)[] = [
   sitesCommand,
   statusCommand,
   explainCommand,
+  verifyCommand,
   eventsCommand,
+  attachCommand,
   inspectCommand,
   checkCommand,
   simulateCommand,

@@ -5,13 +5,13 @@ import { decodeText, readSmallFile, UsageError } from "@gridsig/runtime";
 import type { HubFlags } from "./options.ts";
 
 /** The first token, so that the hub's own token file will do. */
-export function readToken(path: string): string {
+export function readToken(path: string, flag = "--token-file"): string {
   const token = readText(path)
     .split("\n")
     .map((line) => line.trim())
     .find((line) => line && !line.startsWith("#"));
   if (token && /^[!-~]+$/.test(token)) return token;
-  throw new UsageError(`--token-file ${printable(path)}: it must hold a token, in ASCII with no spaces`);
+  throw new UsageError(`${flag} ${printable(path)}: it must hold a token, in ASCII with no spaces`);
 }
 
 export function readTls({ caFile, certFile, keyFile }: HubFlags): SecureContext | undefined {

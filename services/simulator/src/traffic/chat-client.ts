@@ -12,6 +12,8 @@ export interface ChatOptions {
   /** True by default. */
   readonly stream?: boolean;
   readonly json?: boolean;
+  /** An engine's own fields for the request's body. */
+  readonly extraBody?: object;
   readonly apiKey?: string;
   readonly signal?: AbortSignal;
   readonly clock?: Clock;
@@ -51,7 +53,7 @@ export async function chat(options: ChatOptions): Promise<ChatResult> {
       dispatcher,
       method: "POST",
       headers: { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
-      body: JSON.stringify(requestBody(options, stream)),
+      body: JSON.stringify({ ...requestBody(options, stream), ...options.extraBody }),
       signal: options.signal,
     });
     seen.status = statusCode;
