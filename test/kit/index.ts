@@ -10,6 +10,7 @@ export * from "./huge-text.ts";
 export * from "./kubernetes.ts";
 export * from "./llama.ts";
 export * from "./machine.ts";
+export * from "./monitoring.ts";
 export * from "./nats.ts";
 export * from "./nats-cluster.ts";
 export * from "./observer.ts";

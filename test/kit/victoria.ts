@@ -48,15 +48,12 @@ export async function startVictoriaMetrics(): Promise<VictoriaMetrics> {
     "-search.disableCache",
     "-memory.allowedBytes=128MiB",
   ]);
-  return {
-    url,
-    process,
-    remoteWriteUrl: `${url}/api/v1/write`,
-    async query(query) {
-      const { data } = await getJson<QueryAnswer>(`${url}/api/v1/query?${new URLSearchParams({ query })}`);
-      return data.result.map(({ metric, value }) => [metric, Number(value[1])]);
-    },
-  };
+  return { url, process, remoteWriteUrl: `${url}/api/v1/write`, query: (query) => instantQuery(url, query) };
+}
+
+export async function instantQuery(url: string, query: string): Promise<QueryResult> {
+  const { data } = await getJson<QueryAnswer>(`${url}/api/v1/query?${new URLSearchParams({ query })}`);
+  return data.result.map(({ metric, value }) => [metric, Number(value[1])]);
 }
 
 export function startVmagent(configText: string, remoteWriteUrl: string): Promise<VictoriaProgram> {
