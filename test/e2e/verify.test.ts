@@ -1,10 +1,13 @@
 import { expect, test } from "vitest";
 import {
   anyPort,
+  connectPublisher,
   eventually,
   getJson,
+  onCleanup,
   runGridsig,
   serveHttp,
+  snapshotOf,
   spawnGridsig,
   startAgent,
   startHub,
@@ -99,4 +102,24 @@ test("an EPP passes; the wrong engine, no counters, a redirect and a key for an 
   ]);
   expect(heard).toEqual([]);
   expect(await verify(["lab/pool", "--url", other, "--timeout", "5s"])).toMatchObject(ends(1, /scrape: /));
+});
+
+test("a counter that the hub refuses is admission's miss", async () => {
+  const [url, { url: nats }] = await Promise.all([simulate(), startNats()]);
+  const [hub, publisher] = await Promise.all([startHub({ nats }), connectPublisher(nats)]);
+  const provider = {
+    name: "chat",
+    engine: "vllm",
+    signals: { grid_provider_ready: 1 },
+    models: [{ name: "small", signals: { grid_model_prompt_tokens_total: -1 } }],
+  };
+  let seq = 0;
+  const timer = setInterval(
+    () => publisher.publish("lab", snapshotOf("lab", [provider], { seq: ++seq })),
+    250,
+  );
+  onCleanup(() => clearInterval(timer));
+  const args = ["lab/chat", "--hub", hub.url, "--url", url, "--timeout", "3s"];
+  const { code, stderr } = await runGridsig(["verify", ...args]);
+  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining("gridsig: admission: ") });
 });

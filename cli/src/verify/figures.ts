@@ -65,7 +65,7 @@ export function figuresAfter(kind: RequestKind, answer: Answer, steps: Steps): F
       since: "plain",
       atLeast: 2,
     },
-    { figure: "duration sum", signal: "grid_model_request_duration_seconds_sum", since: "plain", atLeast: 0 },
+    { figure: "duration sum", signal: "grid_model_request_duration_seconds_sum", since: kind, atLeast: 0 },
     // An EPP and SGLang give a first-token time only for a streamed request.
     { figure: "first-token count", signal: "grid_model_ttft_seconds_count", since: kind, atLeast: 1 },
     { figure: "first-token sum", signal: "grid_model_ttft_seconds_sum", since: kind, atLeast: 0 },
