@@ -1,16 +1,17 @@
 import { startSimulator } from "@gridsig/simulator";
 import { onCleanup } from "./cleanup.ts";
+import { vllmText } from "./engine-text.ts";
 import { eventually } from "./eventually.ts";
 import { tempDir } from "./files.ts";
 import { type Service, startAgent, startHub } from "./gridsig.ts";
-import { getText } from "./http.ts";
+import { getText, serveMetrics } from "./http.ts";
 import { startNats } from "./nats.ts";
 
 export const hubToken = "a-token-for-the-tests-0123456789abcdef";
 
 /**
  * Hubs behind `hubToken`, and a site `eu` whose simulators `x` and `y` spell the model `chat` as `chat-x` and
- * `chat-y`. Each of `standIns` is one more provider, with the metrics of `x` and the given base URL.
+ * `chat-y`. Each of `standIns` is one more provider, idle, with a model of its own name and the given base URL.
  */
 export async function startRoutedFleet(
   hubCount: number,
@@ -25,8 +26,11 @@ export async function startRoutedFleet(
   const providers = [
     { name: "x", metrics: x.url, baseUrl: x.baseUrl },
     { name: "y", metrics: y.url, baseUrl: y.baseUrl },
-    ...Object.entries(standIns).map(([name, baseUrl]) => ({ name, metrics: x.url, baseUrl, models: [name] })),
   ];
+  for (const [name, baseUrl] of Object.entries(standIns)) {
+    const { url } = await serveMetrics(vllmText({ model: name, running: 0, waiting: 0, kv: 0 }));
+    providers.push({ name, metrics: url, baseUrl });
+  }
   const cwd = tempDir({
     tokens: hubToken,
     "hub.yaml":
