@@ -169,9 +169,13 @@ test("the manual's values carry a site to the hub, and a roster change needs no 
   ]);
   const headers = { authorization: `Bearer ${objects["gridsig-token"]?.token}` };
   const read = (path: string) => getText(hub.url + path, { headers }).catch(String);
-  const agentStatus = async () => (await fetch(`${agent.url}/readyz`)).status;
+  const probe =
+    podOf(agentManifests, "gridsig-agent").spec.containers[0]?.readinessProbe?.exec?.command ?? [];
+  const [node = "", ...probeArgs] = probe.map((word) => word.replace("http://127.0.0.1:8471", agent.url));
+  const probeAgent = () => run(node, probeArgs);
+  const [ready, unready] = [0, 1].map((code) => expect.objectContaining({ code, stderr: "" }));
   await nats.waitForOutput(/authentication error/);
-  expect(await agentStatus()).toBe(503);
+  expect(await probeAgent()).toEqual(unready);
   expect((await fetch(`${hub.url}/metrics`)).status).toBe(401);
 
   upgrade(enrolled);
@@ -180,10 +184,10 @@ test("the manual's values carry a site to the hub, and a roster change needs no 
   expect(readdirSync(join(roots.nats, "var/lib/nats"), { recursive: true }).join()).toContain(
     "GRIDSIG_EVENTS",
   );
-  expect(await agentStatus()).toBe(200);
+  expect(await probeAgent()).toEqual(ready);
 
   upgrade(empty);
-  await expect.poll(agentStatus).toBe(503);
+  await expect.poll(probeAgent, { interval: 500 }).toEqual(unready);
   expect(nats.running).toBe(true);
 });
 

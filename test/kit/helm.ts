@@ -16,6 +16,7 @@ interface Container {
   readonly image: string;
   readonly command?: string[];
   readonly args?: string[];
+  readonly readinessProbe?: { readonly exec?: { readonly command: string[] } };
   readonly volumeMounts: { name: string; mountPath: string }[];
 }
 
