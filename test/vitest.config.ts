@@ -12,14 +12,19 @@ export default defineConfig({
     projects: [
       // Needs only Node and the broker.
       { extends: true, test: { name: "e2e", include: ["e2e/**/*.test.ts"] } },
-      // Needs the programs that .ci/run installs, or waits out real outages, which can be done side by side.
+      // Needs the programs that .ci/run installs.
+      {
+        extends: true,
+        test: { name: "full", include: ["full/**/*.test.ts"], maxWorkers: 3, sequence: { groupOrder: 1 } },
+      },
+      // Waits out real outages, which can be done side by side. It asserts bounds, so nothing heavy runs beside it.
       {
         extends: true,
         test: {
-          name: "full",
-          include: ["full/**/*.test.ts", "faults/**/*.test.ts"],
-          maxWorkers: 6,
-          sequence: { groupOrder: 1 },
+          name: "faults",
+          include: ["faults/**/*.test.ts"],
+          maxWorkers: 4,
+          sequence: { groupOrder: 2 },
         },
       },
     ],
