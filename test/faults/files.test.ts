@@ -17,12 +17,14 @@ import {
 import { startEnrolledHub } from "./enrolled.ts";
 import { allFresh, expectUnbroken, intervalMs, outlastWindow, siteDetail, watchedHub } from "./scene.ts";
 
-/** The text of every file under a folder, by path. */
+/** The text of every file under a folder, by path, but for the event log, which a running broker writes at will. */
 function contents(folder) {
   const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) =>
     entry.isFile(),
   );
-  const paths = files.map(({ parentPath, name }) => join(parentPath, name));
+  const paths = files
+    .map(({ parentPath, name }) => join(parentPath, name))
+    .filter((path) => !path.includes("/jetstream/"));
   return Object.fromEntries(paths.map((path) => [path, readFileSync(path, "utf8")]));
 }
 
