@@ -13,11 +13,11 @@ tests:
       - series: grid_site_info{job="gridsig-hub", instance="a", grid_site="eu", optional="false"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigSiteSilent, eval_time: 2m, exp_alerts: []}
+      - { alertname: GridsigSiteSilent, eval_time: 2m, exp_alerts: [] }
       - alertname: GridsigSiteSilent
         eval_time: 3m
         exp_alerts:
-          - exp_labels: {severity: critical, grid_site: eu}
+          - exp_labels: { severity: critical, grid_site: eu }
             exp_annotations:
               summary: No hub hears site eu.
               runbook_url: docs/runbook.md#gridsigsitesilent
@@ -32,7 +32,7 @@ tests:
       - series: grid_site_info{job="gridsig-hub", instance="a", grid_site="eu", optional="false"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigSiteSilent, eval_time: 5m, exp_alerts: []}
+      - { alertname: GridsigSiteSilent, eval_time: 5m, exp_alerts: [] }
 
   - name: a hub that is cut off blames no site
     interval: 1m
@@ -44,7 +44,7 @@ tests:
       - series: grid_site_info{job="gridsig-hub", instance="a", grid_site="eu", optional="false"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigSiteSilent, eval_time: 5m, exp_alerts: []}
+      - { alertname: GridsigSiteSilent, eval_time: 5m, exp_alerts: [] }
 
   - name: a hub that is cut off hides no silent site
     interval: 1m
@@ -59,7 +59,7 @@ tests:
       - alertname: GridsigSiteSilent
         eval_time: 3m
         exp_alerts:
-          - exp_labels: {severity: critical, grid_site: eu}
+          - exp_labels: { severity: critical, grid_site: eu }
             exp_annotations:
               summary: No hub hears site eu.
               runbook_url: docs/runbook.md#gridsigsitesilent
@@ -74,7 +74,7 @@ tests:
       - series: grid_site_info{job="gridsig-hub", instance="a", grid_site="eu", optional="true"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigSiteSilent, eval_time: 5m, exp_alerts: []}
+      - { alertname: GridsigSiteSilent, eval_time: 5m, exp_alerts: [] }
 
   - name: a provider that is not ready pages once
     interval: 1m
@@ -92,11 +92,11 @@ tests:
       - series: grid_site_info{job="gridsig-hub", instance="a", grid_site="eu", optional="false"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigProviderNotReady, eval_time: 4m, exp_alerts: []}
+      - { alertname: GridsigProviderNotReady, eval_time: 4m, exp_alerts: [] }
       - alertname: GridsigProviderNotReady
         eval_time: 5m
         exp_alerts:
-          - exp_labels: {severity: warning, grid_site: eu, grid_provider: chat}
+          - exp_labels: { severity: warning, grid_site: eu, grid_provider: chat }
             exp_annotations:
               summary: Provider eu/chat is not ready.
               runbook_url: docs/runbook.md#gridsigprovidernotready
@@ -112,7 +112,7 @@ tests:
       - alertname: GridsigProviderNotReady
         eval_time: 5m
         exp_alerts:
-          - exp_labels: {severity: warning, grid_site: eu, grid_provider: chat}
+          - exp_labels: { severity: warning, grid_site: eu, grid_provider: chat }
             exp_annotations:
               summary: Provider eu/chat is not ready.
               runbook_url: docs/runbook.md#gridsigprovidernotready
@@ -133,7 +133,7 @@ tests:
       - series: grid_site_info{job="gridsig-hub", instance="a", grid_site="eu", optional="false"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigProviderNotReady, eval_time: 8m, exp_alerts: []}
+      - { alertname: GridsigProviderNotReady, eval_time: 8m, exp_alerts: [] }
 
   - name: an optional site's provider that is not ready
     interval: 1m
@@ -151,7 +151,7 @@ tests:
       - series: grid_site_info{job="gridsig-hub", instance="a", grid_site="eu", optional="true"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigProviderNotReady, eval_time: 8m, exp_alerts: []}
+      - { alertname: GridsigProviderNotReady, eval_time: 8m, exp_alerts: [] }
 
   - name: a ready provider, with one hub cut off
     interval: 1m
@@ -163,7 +163,7 @@ tests:
       - series: grid_provider_ready{job="gridsig-hub", instance="b", grid_site="eu", grid_provider="chat"}
         values: 1x10
     alert_rule_test:
-      - {alertname: GridsigProviderNotReady, eval_time: 8m, exp_alerts: []}
+      - { alertname: GridsigProviderNotReady, eval_time: 8m, exp_alerts: [] }
 
   - name: a silent site's provider is left to the site's alert
     interval: 1m
@@ -173,7 +173,7 @@ tests:
       - series: grid_provider_status{job="gridsig-hub", instance="b", grid_site="eu", grid_provider="chat", reason="SiteSilent"}
         values: 1x10
     alert_rule_test:
-      - {alertname: GridsigProviderNotReady, eval_time: 8m, exp_alerts: []}
+      - { alertname: GridsigProviderNotReady, eval_time: 8m, exp_alerts: [] }
 
   - name: an agent's own series
     interval: 1m
@@ -181,7 +181,7 @@ tests:
       - series: grid_provider_status{job="agent", grid_site="eu", grid_provider="chat", reason="ScrapeFailed"}
         values: 1x10
     alert_rule_test:
-      - {alertname: GridsigProviderNotReady, eval_time: 8m, exp_alerts: []}
+      - { alertname: GridsigProviderNotReady, eval_time: 8m, exp_alerts: [] }
 
   - name: a model with no provider pages once
     interval: 1m
@@ -191,11 +191,11 @@ tests:
       - series: grid_model_ready_providers{job="gridsig-hub", instance="b", model="org/llama-3.1"}
         values: 1 0x10
     alert_rule_test:
-      - {alertname: GridsigModelWithoutProvider, eval_time: 2m, exp_alerts: []}
+      - { alertname: GridsigModelWithoutProvider, eval_time: 2m, exp_alerts: [] }
       - alertname: GridsigModelWithoutProvider
         eval_time: 3m
         exp_alerts:
-          - exp_labels: {severity: critical, model: org/llama-3.1}
+          - exp_labels: { severity: critical, model: org/llama-3.1 }
             exp_annotations:
               summary: Model org/llama-3.1 has no ready provider.
               runbook_url: docs/runbook.md#gridsigmodelwithoutprovider
@@ -208,7 +208,7 @@ tests:
       - series: grid_model_ready_providers{job="gridsig-hub", instance="b", model="org/llama-3.1"}
         values: 1x11
     alert_rule_test:
-      - {alertname: GridsigModelWithoutProvider, eval_time: 5m, exp_alerts: []}
+      - { alertname: GridsigModelWithoutProvider, eval_time: 5m, exp_alerts: [] }
 
   - name: a model whose last provider was drained
     interval: 1m
@@ -218,7 +218,7 @@ tests:
       - series: grid_model_ready_providers{job="gridsig-hub", instance="b", model="org/llama-3.1"}
         values: 1 stale
     alert_rule_test:
-      - {alertname: GridsigModelWithoutProvider, eval_time: 5m, exp_alerts: []}
+      - { alertname: GridsigModelWithoutProvider, eval_time: 5m, exp_alerts: [] }
 
   - name: lasting saturation pages once
     interval: 1m
@@ -232,11 +232,11 @@ tests:
       - series: grid_site_info{job="gridsig-hub", instance="a", grid_site="eu", optional="false"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigProviderSaturated, eval_time: 9m, exp_alerts: []}
+      - { alertname: GridsigProviderSaturated, eval_time: 9m, exp_alerts: [] }
       - alertname: GridsigProviderSaturated
         eval_time: 10m
         exp_alerts:
-          - exp_labels: {severity: warning, grid_site: eu, grid_provider: chat}
+          - exp_labels: { severity: warning, grid_site: eu, grid_provider: chat }
             exp_annotations:
               summary: Provider eu/chat holds more requests than it can run.
               runbook_url: docs/runbook.md#gridsigprovidersaturated
@@ -249,7 +249,7 @@ tests:
       - series: grid_provider_saturation_ratio{job="gridsig-hub", instance="b", grid_site="eu", grid_provider="chat"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigProviderSaturated, eval_time: 15m, exp_alerts: []}
+      - { alertname: GridsigProviderSaturated, eval_time: 15m, exp_alerts: [] }
 
   - name: one spike of saturation
     interval: 1m
@@ -259,7 +259,7 @@ tests:
       - series: grid_provider_saturation_ratio{job="gridsig-hub", instance="b", grid_site="eu", grid_provider="chat"}
         values: 0.5 50 0.5x18
     alert_rule_test:
-      - {alertname: GridsigProviderSaturated, eval_time: 11m, exp_alerts: []}
+      - { alertname: GridsigProviderSaturated, eval_time: 11m, exp_alerts: [] }
 
   - name: saturation at a draining provider
     interval: 1m
@@ -273,7 +273,7 @@ tests:
       - series: grid_site_info{job="gridsig-hub", instance="a", grid_site="eu", optional="false"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigProviderSaturated, eval_time: 15m, exp_alerts: []}
+      - { alertname: GridsigProviderSaturated, eval_time: 15m, exp_alerts: [] }
 
   - name: saturation at an optional site
     interval: 1m
@@ -287,7 +287,7 @@ tests:
       - series: grid_site_info{job="gridsig-hub", instance="a", grid_site="eu", optional="true"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigProviderSaturated, eval_time: 15m, exp_alerts: []}
+      - { alertname: GridsigProviderSaturated, eval_time: 15m, exp_alerts: [] }
 
   - name: lasting failure pages once
     interval: 1m
@@ -301,11 +301,11 @@ tests:
       - series: grid_site_info{job="gridsig-hub", instance="a", grid_site="eu", optional="false"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigProviderErrors, eval_time: 4m, exp_alerts: []}
+      - { alertname: GridsigProviderErrors, eval_time: 4m, exp_alerts: [] }
       - alertname: GridsigProviderErrors
         eval_time: 5m
         exp_alerts:
-          - exp_labels: {severity: warning, grid_site: eu, grid_provider: chat}
+          - exp_labels: { severity: warning, grid_site: eu, grid_provider: chat }
             exp_annotations:
               summary: Provider eu/chat fails over 5% of its requests.
               runbook_url: docs/runbook.md#gridsigprovidererrors
@@ -318,7 +318,7 @@ tests:
       - series: grid_provider_error_ratio{job="gridsig-hub", instance="b", grid_site="eu", grid_provider="chat"}
         values: 0.04x20
     alert_rule_test:
-      - {alertname: GridsigProviderErrors, eval_time: 15m, exp_alerts: []}
+      - { alertname: GridsigProviderErrors, eval_time: 15m, exp_alerts: [] }
 
   - name: one spike of failure
     interval: 1m
@@ -328,7 +328,7 @@ tests:
       - series: grid_provider_error_ratio{job="gridsig-hub", instance="b", grid_site="eu", grid_provider="chat"}
         values: 0 1 0x18
     alert_rule_test:
-      - {alertname: GridsigProviderErrors, eval_time: 6m, exp_alerts: []}
+      - { alertname: GridsigProviderErrors, eval_time: 6m, exp_alerts: [] }
 
   - name: failure at a draining provider
     interval: 1m
@@ -342,7 +342,7 @@ tests:
       - series: grid_site_info{job="gridsig-hub", instance="a", grid_site="eu", optional="false"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigProviderErrors, eval_time: 15m, exp_alerts: []}
+      - { alertname: GridsigProviderErrors, eval_time: 15m, exp_alerts: [] }
 
   - name: failure at an optional site
     interval: 1m
@@ -356,7 +356,7 @@ tests:
       - series: grid_site_info{job="gridsig-hub", instance="a", grid_site="eu", optional="true"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigProviderErrors, eval_time: 15m, exp_alerts: []}
+      - { alertname: GridsigProviderErrors, eval_time: 15m, exp_alerts: [] }
 
   - name: steady refusals page once
     interval: 1m
@@ -368,11 +368,11 @@ tests:
       - series: grid_site_info{job="gridsig-hub", instance="a", grid_site="eu", optional="false"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigRefusalsRising, eval_time: 10m, exp_alerts: []}
+      - { alertname: GridsigRefusalsRising, eval_time: 10m, exp_alerts: [] }
       - alertname: GridsigRefusalsRising
         eval_time: 11m
         exp_alerts:
-          - exp_labels: {severity: warning, peer: eu, reason: value}
+          - exp_labels: { severity: warning, peer: eu, reason: value }
             exp_annotations:
               summary: Hubs keep refusing what eu sends, as value.
               runbook_url: docs/runbook.md#gridsigrefusalsrising
@@ -390,7 +390,7 @@ tests:
       - alertname: GridsigRefusalsRising
         eval_time: 11m
         exp_alerts:
-          - exp_labels: {severity: warning, peer: _unknown, reason: site_cap}
+          - exp_labels: { severity: warning, peer: _unknown, reason: site_cap }
             exp_annotations:
               summary: Hubs keep refusing what _unknown sends, as site_cap.
               runbook_url: docs/runbook.md#gridsigrefusalsrising
@@ -405,7 +405,7 @@ tests:
       - series: grid_site_info{job="gridsig-hub", instance="a", grid_site="eu", optional="false"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigRefusalsRising, eval_time: 15m, exp_alerts: []}
+      - { alertname: GridsigRefusalsRising, eval_time: 15m, exp_alerts: [] }
 
   - name: steady refusals at an optional site
     interval: 1m
@@ -417,7 +417,7 @@ tests:
       - series: grid_site_info{job="gridsig-hub", instance="a", grid_site="eu", optional="true"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigRefusalsRising, eval_time: 15m, exp_alerts: []}
+      - { alertname: GridsigRefusalsRising, eval_time: 15m, exp_alerts: [] }
 
   - name: one burst of refusals
     interval: 1m
@@ -427,7 +427,7 @@ tests:
       - series: grid_peer_signals_refused_total{job="gridsig-hub", instance="b", peer="eu", reason="out_of_order"}
         values: 0 9x19
     alert_rule_test:
-      - {alertname: GridsigRefusalsRising, eval_time: 11m, exp_alerts: []}
+      - { alertname: GridsigRefusalsRising, eval_time: 11m, exp_alerts: [] }
 
   - name: both hubs down pages once
     interval: 1m
@@ -437,11 +437,11 @@ tests:
       - series: up{job="gridsig-hub", instance="b"}
         values: 1 0x10
     alert_rule_test:
-      - {alertname: GridsigHubAbsent, eval_time: 2m, exp_alerts: []}
+      - { alertname: GridsigHubAbsent, eval_time: 2m, exp_alerts: [] }
       - alertname: GridsigHubAbsent
         eval_time: 3m
         exp_alerts:
-          - exp_labels: {severity: critical}
+          - exp_labels: { severity: critical }
             exp_annotations:
               summary: No hub can be scraped, so no other gridsig alert can fire.
               runbook_url: docs/runbook.md#gridsighubabsent
@@ -457,7 +457,7 @@ tests:
       - alertname: GridsigHubAbsent
         eval_time: 3m
         exp_alerts:
-          - exp_labels: {severity: critical}
+          - exp_labels: { severity: critical }
             exp_annotations:
               summary: No hub can be scraped, so no other gridsig alert can fire.
               runbook_url: docs/runbook.md#gridsighubabsent
@@ -470,7 +470,7 @@ tests:
       - series: up{job="gridsig-hub", instance="b"}
         values: 1x11
     alert_rule_test:
-      - {alertname: GridsigHubAbsent, eval_time: 5m, exp_alerts: []}
+      - { alertname: GridsigHubAbsent, eval_time: 5m, exp_alerts: [] }
 
   - name: both hubs without a broker pages once
     interval: 1m
@@ -480,11 +480,11 @@ tests:
       - series: grid_nats_connected{job="gridsig-hub", instance="b"}
         values: 1 0x10
     alert_rule_test:
-      - {alertname: GridsigHubWithoutBroker, eval_time: 2m, exp_alerts: []}
+      - { alertname: GridsigHubWithoutBroker, eval_time: 2m, exp_alerts: [] }
       - alertname: GridsigHubWithoutBroker
         eval_time: 3m
         exp_alerts:
-          - exp_labels: {severity: critical}
+          - exp_labels: { severity: critical }
             exp_annotations:
               summary: No hub is connected to the broker.
               runbook_url: docs/runbook.md#gridsighubwithoutbroker
@@ -497,7 +497,7 @@ tests:
       - series: grid_nats_connected{job="gridsig-hub", instance="b"}
         values: 1x11
     alert_rule_test:
-      - {alertname: GridsigHubWithoutBroker, eval_time: 5m, exp_alerts: []}
+      - { alertname: GridsigHubWithoutBroker, eval_time: 5m, exp_alerts: [] }
 
   - name: one hub without a broker warns
     interval: 1m
@@ -511,11 +511,11 @@ tests:
       - series: grid_nats_connected{job="gridsig-hub", instance="b"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigHubReplicaOut, eval_time: 9m, exp_alerts: []}
+      - { alertname: GridsigHubReplicaOut, eval_time: 9m, exp_alerts: [] }
       - alertname: GridsigHubReplicaOut
         eval_time: 10m
         exp_alerts:
-          - exp_labels: {severity: warning}
+          - exp_labels: { severity: warning }
             exp_annotations:
               summary: A hub replica is down or has no broker, while another serves.
               runbook_url: docs/runbook.md#gridsighubreplicaout
@@ -533,7 +533,7 @@ tests:
       - alertname: GridsigHubReplicaOut
         eval_time: 10m
         exp_alerts:
-          - exp_labels: {severity: warning}
+          - exp_labels: { severity: warning }
             exp_annotations:
               summary: A hub replica is down or has no broker, while another serves.
               runbook_url: docs/runbook.md#gridsighubreplicaout
@@ -550,7 +550,7 @@ tests:
       - series: grid_nats_connected{job="gridsig-hub", instance="b"}
         values: 1x20
     alert_rule_test:
-      - {alertname: GridsigHubReplicaOut, eval_time: 15m, exp_alerts: []}
+      - { alertname: GridsigHubReplicaOut, eval_time: 15m, exp_alerts: [] }
 
   - name: both hubs without a broker is left to that alert
     interval: 1m
@@ -564,7 +564,7 @@ tests:
       - series: grid_nats_connected{job="gridsig-hub", instance="b"}
         values: 0x20
     alert_rule_test:
-      - {alertname: GridsigHubReplicaOut, eval_time: 15m, exp_alerts: []}
+      - { alertname: GridsigHubReplicaOut, eval_time: 15m, exp_alerts: [] }
 
   - name: a certificate with 13 days left pages once
     interval: 1m
@@ -574,11 +574,11 @@ tests:
       - series: grid_certificate_expiry_timestamp_seconds{job="gridsig-hub", instance="b", certificate="ca"}
         values: 1123200x20
     alert_rule_test:
-      - {alertname: GridsigCertificateExpiring, eval_time: 14m, exp_alerts: []}
+      - { alertname: GridsigCertificateExpiring, eval_time: 14m, exp_alerts: [] }
       - alertname: GridsigCertificateExpiring
         eval_time: 15m
         exp_alerts:
-          - exp_labels: {severity: warning, certificate: ca}
+          - exp_labels: { severity: warning, certificate: ca }
             exp_annotations:
               summary: The hub's ca certificate has less than 14 days left.
               runbook_url: docs/runbook.md#gridsigcertificateexpiring
@@ -591,4 +591,4 @@ tests:
       - series: grid_certificate_expiry_timestamp_seconds{job="gridsig-hub", instance="b", certificate="ca"}
         values: 1296000x20
     alert_rule_test:
-      - {alertname: GridsigCertificateExpiring, eval_time: 20m, exp_alerts: []}
+      - { alertname: GridsigCertificateExpiring, eval_time: 20m, exp_alerts: [] }

@@ -46,25 +46,25 @@ alertmanager:
   urls: []
 
 vmagent:
-  image: {repository: victoriametrics/vmagent, tag: v1.122.0}
+  image: { repository: victoriametrics/vmagent, tag: v1.122.0 }
   extraArgs: []
   resources:
-    requests: {cpu: 50m, memory: 128Mi}
-    limits: {memory: 512Mi}
+    requests: { cpu: 50m, memory: 128Mi }
+    limits: { memory: 512Mi }
 
 vmalert:
-  image: {repository: victoriametrics/vmalert, tag: v1.122.0}
+  image: { repository: victoriametrics/vmalert, tag: v1.122.0 }
   extraArgs: []
   resources:
-    requests: {cpu: 50m, memory: 64Mi}
-    limits: {memory: 256Mi}
+    requests: { cpu: 50m, memory: 64Mi }
+    limits: { memory: 256Mi }
 
 victoriaMetrics:
-  image: {repository: victoriametrics/victoria-metrics, tag: v1.122.0}
+  image: { repository: victoriametrics/victoria-metrics, tag: v1.122.0 }
   extraArgs: []
   resources:
-    requests: {cpu: 100m, memory: 384Mi}
-    limits: {memory: 1Gi}
+    requests: { cpu: 100m, memory: 384Mi }
+    limits: { memory: 1Gi }
   retention: 14d
   storage:
     size: 5Gi
@@ -75,10 +75,10 @@ victoriaMetrics:
 
 grafana:
   enabled: true
-  image: {repository: grafana/grafana, tag: 12.1.0}
+  image: { repository: grafana/grafana, tag: 12.1.0 }
   resources:
-    requests: {cpu: 100m, memory: 256Mi}
-    limits: {memory: 512Mi}
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 512Mi }
   # The Secret with the password of the user `admin`, under `password`. Grafana does not start without it.
   adminSecret: gridsig-grafana
   # Lets anyone who reaches Grafana view, and so query every series.
@@ -92,9 +92,9 @@ networkPolicy:
 
 kubePrometheusStack:
   # What your Prometheus selects ServiceMonitors and PrometheusRules by.
-  labels: {release: kube-prometheus-stack}
+  labels: { release: kube-prometheus-stack }
   # What Grafana's sidecar selects dashboards by.
-  dashboardLabels: {grafana_dashboard: "1"}
+  dashboardLabels: { grafana_dashboard: "1" }
 
 imagePullSecrets: []
 nodeSelector: {}

@@ -3,4 +3,4 @@ mode: kube-prometheus-stack
 hub:
   service: gridsig-hub-pods
 kubePrometheusStack:
-  labels: {release: prometheus}
+  labels: { release: prometheus }
