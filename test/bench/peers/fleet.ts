@@ -1,0 +1,110 @@
+// The work at the centre: sites of 64 providers with 16 signals, whose values are new each second.
+
+import { setTimeout } from "node:timers/promises";
+import { type ProviderSignals, providerSignalNames, providerSignals, subjects } from "@gridsig/contract";
+import { seededRandom } from "@gridsig/simulator";
+import { connect } from "@nats-io/transport-node";
+import { onCleanup } from "../../kit/index.ts";
+import type { Tls } from "./tls.ts";
+
+export const providersPerSite = 64;
+export const signalsPerProvider = 16;
+
+/** Made ahead and sent in turn, so that making them does not take the two cores from what is measured. */
+const variants = 16;
+const random = seededRandom(1);
+
+function signals(): ProviderSignals {
+  const values = providerSignalNames.slice(0, signalsPerProvider).map((name): [string, number] => {
+    if (name === "grid_provider_ready") return [name, 1];
+    const isFraction = providerSignals[name].max === 1 || /ratio|seconds/.test(name);
+    return [name, isFraction ? random() : Math.floor(random() * 1000)];
+  });
+  return Object.fromEntries(values);
+}
+
+const seconds = Array.from({ length: variants }, () =>
+  Array.from({ length: providersPerSite }, (_, index) => ({
+    name: `p${index}`,
+    engine: "vllm",
+    reason: "Ready",
+    ageMs: 5,
+    signals: signals(),
+  })),
+);
+
+const texts = seconds.map((providers) =>
+  Buffer.from(
+    providerSignalNames
+      .slice(0, signalsPerProvider)
+      .flatMap((name) =>
+        providers.map((provider) => `${name}{grid_provider="${provider.name}"} ${provider.signals[name]}\n`),
+      )
+      .join(""),
+  ),
+);
+
+/** One site's present values, as a peer scrapes them. */
+export const siteText = (): Buffer => texts[Math.floor(Date.now() / 1000) % variants] ?? Buffer.alloc(0);
+
+export const siteNames = (count: number): string[] =>
+  Array.from({ length: count }, (_, index) => `site-${index}`);
+
+export interface Publishing {
+  /** Stops, and resolves with how many snapshots were sent. */
+  stop(): Promise<number>;
+}
+
+export interface PublishingOptions {
+  readonly servers: readonly string[];
+  readonly sites: number;
+  readonly providers?: number;
+  readonly tls?: Tls | undefined;
+}
+
+/** Each site publishes once a second on a connection of its own. Its first provider's message is `@` and the time. */
+export async function startPublishing(options: PublishingOptions): Promise<Publishing> {
+  const { servers, tls, providers = providersPerSite } = options;
+  const tails = seconds.map((all) =>
+    Buffer.from(JSON.stringify(all.slice(0, providers)).slice("[{".length).concat("}")),
+  );
+  const sites = [];
+  for (const [index, site] of siteNames(options.sites).entries()) {
+    const connection = await connect({
+      servers: servers[index % servers.length],
+      tls: tls && { ca: tls.cert },
+    });
+    onCleanup(() => connection.close());
+    sites.push({ site, connection });
+  }
+
+  let sent = 0;
+  let stopped = false;
+  const startedAt = performance.now();
+  const running = (async (): Promise<void> => {
+    while (!stopped) {
+      const seq = Math.floor(sent / sites.length);
+      const { site, connection } = sites[sent % sites.length] ?? {};
+      const now = performance.now();
+      const waitMs = startedAt + (sent * 1000) / sites.length - now;
+      if (waitMs > 0 || !site || !connection) {
+        await setTimeout(waitMs);
+        continue;
+      }
+      const head = `{"site":"${site}","agentId":"a","seq":${seq},"intervalMs":1000,"uptimeMs":${Math.round(now)},"providers":[{"message":"@${now}",`;
+      connection.publish(
+        subjects.signals(site),
+        Buffer.concat([Buffer.from(head), tails[seq % variants] ?? Buffer.alloc(0)]),
+      );
+      sent++;
+    }
+    await Promise.all(sites.map(({ connection }) => connection.flush()));
+  })();
+  const stop = async (): Promise<number> => {
+    stopped = true;
+    await running;
+    return sent;
+  };
+  onCleanup(stop);
+  return { stop };
+}

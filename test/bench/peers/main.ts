@@ -1,0 +1,48 @@
+// gridsig beside Prometheus and VictoriaMetrics, on the same work in one run. Linux only; keep the machine idle.
+// Usage: npm run bench [-- PART... [--tls=on|off]]
+
+import { cpus, loadavg } from "node:os";
+import { parseArgs } from "node:util";
+import { cleanupScope, requireProgram, run } from "../../kit/index.ts";
+import { benchAge } from "./age.ts";
+import { benchAgent } from "./agent.ts";
+import { benchCentre, benchPeerScale, benchScale } from "./cost.ts";
+import { benchSplit } from "./split.ts";
+import { makeTls, type Tls } from "./tls.ts";
+import { benchWatchers } from "./watchers.ts";
+
+const parts = new Map<string, (modes: readonly (Tls | undefined)[]) => Promise<void>>([
+  ["age", benchAge],
+  ["centre", benchCentre],
+  ["scale", benchScale],
+  ["agent", benchAgent],
+  ["watchers", benchWatchers],
+  ["split", benchSplit],
+  ["peer-scale", benchPeerScale],
+]);
+
+const { values, positionals } = parseArgs({ allowPositionals: true, options: { tls: { type: "string" } } });
+const unknown = positionals.find((name) => !parts.has(name));
+if (unknown) throw new Error(`there is no part ${unknown}; the parts are ${[...parts.keys()].join(", ")}`);
+
+const cleanUp = cleanupScope();
+for (const signal of ["SIGINT", "SIGTERM"])
+  process.on(signal, () => cleanUp().finally(() => process.exit(1)));
+try {
+  console.log(
+    `${cpus().length} cores of ${cpus()[0]?.model}, load average ${loadavg()[0]}, Node ${process.version}`,
+  );
+  for (const program of ["nats-server", "prometheus", "victoria-metrics", "vmagent"]) {
+    const { stdout, stderr } = await run(requireProgram(program), ["--version"]);
+    console.log(`${program}: ${(stdout || stderr).split("\n")[0]}`);
+  }
+  const modes = [
+    ...(values.tls === "on" ? [] : [undefined]),
+    ...(values.tls === "off" ? [] : [await makeTls()]),
+  ];
+  for (const [name, part] of parts) {
+    if (positionals.length === 0 || positionals.includes(name)) await part(modes);
+  }
+} finally {
+  await cleanUp();
+}

@@ -1,0 +1,28 @@
+type Cell = string | number;
+
+const digits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const text = (cell: Cell): string => (typeof cell === "number" ? digits.format(cell) : cell);
+
+/** As Markdown, so that a run can be laid beside the manual's figures. */
+export function table(title: string, head: readonly string[], rows: readonly (readonly Cell[])[]): void {
+  const lines = [head, head.map(() => "---"), ...rows].map((row) => `| ${row.map(text).join(" | ")} |`);
+  console.log(`\n## ${title}\n\n${lines.join("\n")}\n`);
+}
+
+/** Says whether a figure is within what it must be, and within the aim. A miss fails the run. */
+export function judge(what: string, figure: number, must: number, aim?: number): void {
+  const verdict = (limit: number): string => `${figure <= limit ? "met" : "missed"} (${text(limit)})`;
+  console.log(
+    `- ${what}: ${text(figure)}; must: ${verdict(must)}${aim === undefined ? "" : `; aim: ${verdict(aim)}`}`,
+  );
+  if (!(figure <= must)) process.exitCode = 1;
+}
+
+/** A side that dropped data did less work, and its cost cannot be compared. */
+export function requireDelivered(who: string, share: number): void {
+  if (!(share >= 0.99))
+    throw new Error(`${who} delivered ${percent(share)} of the data; is the machine busy?`);
+}
+
+export const percent = (share: number): string => `${text(share * 100)}%`;
+export const onOff = (tls: unknown): string => (tls ? "on" : "off");
