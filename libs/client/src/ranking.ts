@@ -44,20 +44,35 @@ interface Entry {
 /** The one ranking, for the hub's `/v1/routes` and for a gateway's own picks. */
 export function rank(sites: Iterable<SiteView>, options: RankOptions): Ranking {
   const trusted = [...sites].filter((site) => isDnsLabel(site.name));
-  const { model, declared = {} } = options;
-  const name = fleetNameOf(model, trusted, declared);
-  const entries: Entry[] = [];
-  const excluded: Ranking["excluded"] = [];
-  let known = Object.hasOwn(declared, name);
+  const ranker = new Ranker(options, trusted);
+  for (const site of trusted) ranker.add(site);
+  return ranker.ranking();
+}
 
-  for (const site of trusted) {
+/** `rank`, a site at a time, for a caller that must pause between sites. It trusts their names. */
+export class Ranker {
+  readonly #options: RankOptions;
+  readonly #fleetName: string;
+  readonly #entries: Entry[] = [];
+  readonly #excluded: Ranking["excluded"] = [];
+  #known: boolean;
+
+  /** `aliased` is searched for the model's alias if `declared` does not give it. */
+  constructor(options: RankOptions, aliased: readonly SiteView[] = []) {
+    const { model, declared = {} } = options;
+    this.#options = options;
+    this.#fleetName = fleetNameOf(model, aliased, declared);
+    this.#known = Object.hasOwn(declared, this.#fleetName);
+  }
+
+  add(site: SiteView): void {
     for (const provider of site.providers) {
-      const served = servedModelOf(provider, model, name);
-      known ||= served !== undefined || hasYetToListModels(provider);
+      const served = servedModelOf(provider, this.#options.model, this.#fleetName);
+      this.#known ||= served !== undefined || hasYetToListModels(provider);
       if (!served) continue;
       const reason = whyUnavailable(site, provider);
       if (reason || !isBaseUrl(provider.baseUrl)) {
-        excluded.push({ site: site.name, provider: provider.name, reason: reason ?? "NoBaseUrl" });
+        this.#excluded.push({ site: site.name, provider: provider.name, reason: reason ?? "NoBaseUrl" });
         continue;
       }
       const candidate: Candidate = {
@@ -68,10 +83,14 @@ export function rank(sites: Iterable<SiteView>, options: RankOptions): Ranking {
         weight: 0,
         validForSeconds: provider.validForSeconds,
       };
-      entries.push({ candidate, ...standingOf(site.name, provider, options) });
+      this.#entries.push({ candidate, ...standingOf(site.name, provider, this.#options) });
     }
   }
-  return { model, candidates: weigh(entries.sort(bestFirst)), excluded, known };
+
+  ranking(): Ranking {
+    const candidates = weigh(this.#entries.sort(bestFirst));
+    return { model: this.#options.model, candidates, excluded: this.#excluded, known: this.#known };
+  }
 }
 
 /** Why a provider can take no request, whatever its address. */

@@ -83,3 +83,13 @@ test("capacity lets snapshots in while it totals a large fleet", async () => {
     ["spare", undefined],
   ]);
 });
+
+test("routes let snapshots in while they rank a large fleet", async () => {
+  const { app, apply } = setUp();
+  const many = Array.from({ length: 64 }, (_, index) => provider("big", { name: `p${index}` }));
+  for (let index = 0; index < 100; index++) apply(`s${index}`, ...many);
+  app.addHook("preHandler", async () => void setImmediate(() => apply("us", provider("big"))));
+  const { candidates } = routesResponseSchema.parse((await app.inject("/v1/routes?model=big")).json());
+  expect(candidates).toHaveLength(6401);
+  expect(candidates.at(-1)).toMatchObject({ site: "us", weight: expect.closeTo(1 / 6401, 9) });
+});

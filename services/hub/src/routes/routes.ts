@@ -1,6 +1,6 @@
-import { hasYetToListModels, rank } from "@gridsig/client";
-import { noRouteProblemSchema, quote, routesResponseSchema, type SiteView } from "@gridsig/contract";
-import { type Fleet, filteredView, siteView } from "@gridsig/fleet";
+import { hasYetToListModels, Ranker } from "@gridsig/client";
+import { noRouteProblemSchema, quote, routesResponseSchema } from "@gridsig/contract";
+import { type Fleet, siteView } from "@gridsig/fleet";
 import {
   type HttpServer,
   jsonContentType,
@@ -10,6 +10,7 @@ import {
 } from "@gridsig/runtime/http";
 import { z } from "zod";
 import type { HubContext } from "./context.ts";
+import { visitSites } from "./visit-sites.ts";
 
 const routesQuerySchema = z.strictObject({
   model: z.string().min(1).describe("An alias, or a model's name as any provider spells it."),
@@ -26,9 +27,11 @@ export function registerRoutesRoute(app: HttpServer, { fleet }: HubContext): voi
         response: { 200: routesResponseSchema, 503: noRouteProblemSchema },
       },
     },
-    ({ query: { model, from } }, reply) => {
-      const declared = fleet.policy.models;
-      const { candidates, excluded, known } = rank(sitesOf(fleet, model), { model, from, declared });
+    async ({ query: { model, from } }, reply) => {
+      const { policy } = fleet;
+      const ranker = new Ranker({ model, from, declared: policy.models });
+      await visitSites(fleet, { model: [policy.aliasOf(model) ?? model] }, ranker);
+      const { candidates, excluded, known } = ranker.ranking();
       if (candidates.length > 0) {
         sendPieces(reply, jsonContentType, jsonWithList({ model, excluded }, "candidates", candidates));
       } else if (known || awaitsModels(fleet)) {
@@ -37,14 +40,9 @@ export function registerRoutesRoute(app: HttpServer, { fleet }: HubContext): voi
       } else {
         sendProblem(reply, 404, `No provider lists a model ${quote(model)}, and no alias has that name.`);
       }
+      return reply;
     },
   );
-}
-
-function sitesOf(fleet: Fleet, model: string): SiteView[] {
-  const moment = fleet.moment();
-  const filter = { model: [moment.policy.aliasOf(model) ?? model] };
-  return fleet.sites().flatMap((site) => filteredView(site, filter, moment) ?? []);
 }
 
 function awaitsModels(fleet: Fleet): boolean {
