@@ -139,3 +139,38 @@ test("a log-in is named and not shown", () => {
   expect(text).toContain("by token");
   expect(text).not.toContain("sesame");
 });
+
+test("a hub's state, roster, models and access are described, and no token is shown", () => {
+  writeFileSync(join(folder, "tokens"), "sesame".repeat(8));
+  const { text } = check(
+    [
+      "http: { tokenFile: tokens }",
+      "state: hub",
+      "advertise: hub.example",
+      "brokerWebsocketListen: 127.0.0.1:8443",
+      "sites: [{ name: eu }, { name: us }]",
+      "models: { llama: [x, y] }",
+      "placements: [{ provider: eu/chat }]",
+    ].join("\n"),
+  );
+  expect(text.split("\n").slice(2)).toEqual([
+    "  http      no TLS; demands a token",
+    "  broker    its own, on 127.0.0.1:4222 and wss://127.0.0.1:8443, with TLS and keys",
+    "  advertise hub.example",
+    `  state     ${join(folder, "hub")}`,
+    "  roster    2 sites, and those enrolled in the state",
+    "  model     llama, for x, y",
+    "  placed    eu/chat",
+  ]);
+});
+
+test("maxSites is described only where no roster overrides it", () => {
+  expect(check("maxSites: 3").text).toContain("maxSites  3");
+  expect(check("maxSites: 3\nsites: [{ name: eu }]").text).not.toContain("maxSites");
+});
+
+test("an agent's access and drain are described", () => {
+  const tls = "{ certFile: file, keyFile: file, clientCaFile: file }";
+  const { text } = check(`site: a\ndrain: true\nhttp: { tls: ${tls} }\nproviders: [{ name: p, metrics: h }]`);
+  expect(text).toMatch(/http +TLS; demands a client certificate\n.*drain +every provider/s);
+});

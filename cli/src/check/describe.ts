@@ -1,0 +1,107 @@
+import { X509Certificate } from "node:crypto";
+import type { HubSettings } from "@gridsig/hub/settings";
+import {
+  formatDuration,
+  formatHostPort,
+  type HttpSettings,
+  loginMethods,
+  type NatsSettings,
+  redact,
+} from "@gridsig/runtime";
+import { parseJoinFile } from "@gridsig/runtime/join-file";
+import type { AgentSettings } from "@gridsig/site-agent/settings";
+import { fromSeed } from "@nats-io/nkeys";
+import { count } from "./verdict.ts";
+
+export function describeAgent({
+  site,
+  listen,
+  http,
+  drain,
+  intervalMs,
+  nats,
+  providers,
+}: AgentSettings): string[] {
+  const broker = nats && `${nats.servers.join(", ")}, every ${formatDuration(intervalMs)}`;
+  return [
+    row("site", site),
+    row("listen", formatHostPort(listen)),
+    ...describeHttp(http),
+    row("broker", broker ?? "none, so it scrapes only when it is read"),
+    ...describeLogin(nats),
+    ...optionalRow("drain", drain ? "every provider" : undefined),
+    ...providers.map(({ name, metrics, discover, engine, maxRunning, baseUrl, models }) => {
+      const details = [
+        `engine ${engine}`,
+        maxRunning && `maxRunning ${maxRunning}`,
+        baseUrl && `baseUrl ${baseUrl}`,
+        models && count(models.length, "model"),
+      ];
+      const found =
+        discover &&
+        ("dns" in discover ? `each address of ${redact(discover.dns)}` : `the targets in ${discover.file}`);
+      return row(
+        "provider",
+        `${name} at ${found ?? metrics.map(redact).join(", ")} (${details.filter(Boolean).join(", ")})`,
+      );
+    }),
+  ];
+}
+
+export function describeHub(settings: HubSettings): string[] {
+  const { listen, http, nats, state, advertise, sites, models = {}, placements = [], maxSites } = settings;
+  const roster = [sites && count(sites.length, "site"), state && "those enrolled in the state"].filter(
+    Boolean,
+  );
+  return [
+    row("listen", formatHostPort(listen)),
+    ...describeHttp(http),
+    row("broker", nats?.servers.join(", ") ?? ownBroker(settings)),
+    ...describeLogin(nats),
+    ...optionalRow("advertise", advertise),
+    ...optionalRow("state", state),
+    ...optionalRow("roster", roster.join(", and ")),
+    ...optionalRow("maxSites", roster.length === 0 ? String(maxSites) : undefined),
+    ...Object.entries(models).map(([alias, spellings]) =>
+      row("model", `${alias}, for ${spellings.join(", ")}`),
+    ),
+    ...optionalRow("placed", placements.map(({ provider }) => provider).join(", ")),
+  ];
+}
+
+function ownBroker({ brokerListen, brokerWebsocketListen, state }: HubSettings): string {
+  const websocket = brokerWebsocketListen ? ` and wss://${formatHostPort(brokerWebsocketListen)}` : "";
+  return `its own, on ${formatHostPort(brokerListen)}${websocket}${state ? ", with TLS and keys" : ""}`;
+}
+
+function describeHttp({ tls, tokenFile }: HttpSettings = {}): string[] {
+  const proofs = [tokenFile && "a token", tls?.clientCaFile && "a client certificate"].filter(Boolean);
+  if (!tls && proofs.length === 0) return [];
+  return [row("http", `${tls ? "TLS" : "no TLS"}; demands ${proofs.join(" or ") || "no log-in"}`)];
+}
+
+/** Names the method, never its value. */
+function describeLogin(nats: NatsSettings | undefined): string[] {
+  const method = (["joinFile", ...loginMethods] as const).find((method) => nats?.[method] !== undefined);
+  return optionalRow("log-in", method && `by ${method}`);
+}
+
+export function describeJoinFile(text: string, path: string): string[] {
+  const { site, servers, ca, seed } = parseJoinFile(text, path);
+  const { fingerprint256, validTo } = new X509Certificate(ca);
+  return [
+    `${path}: a valid join file`,
+    row("site", site),
+    row("broker", servers.join(", ")),
+    row("key", fromSeed(Buffer.from(seed)).getPublicKey()),
+    row("CA", `SHA-256 ${fingerprint256}, valid until ${validTo}`),
+  ];
+}
+
+function optionalRow(label: string, value: string | undefined): string[] {
+  return value ? [row(label, value)] : [];
+}
+
+function row(label: string, value: string): string {
+  return `  ${label.padEnd(9)} ${value}`;
+}
