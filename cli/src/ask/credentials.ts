@@ -1,7 +1,6 @@
-import { X509Certificate } from "node:crypto";
 import { createSecureContext, type SecureContext } from "node:tls";
 import { printable } from "@gridsig/contract";
-import { decodeText, readSmallFile, UsageError } from "@gridsig/runtime";
+import { decodeText, isCertificate, readSmallFile, UsageError } from "@gridsig/runtime";
 import type { HubFlags } from "./options.ts";
 
 /** The first token, so that the hub's own token file will do. */
@@ -18,11 +17,7 @@ export function readTls({ caFile, certFile, keyFile }: HubFlags): SecureContext 
   if (!certFile !== !keyFile) throw new UsageError("--cert-file and --key-file go together");
   if (!caFile && !certFile) return undefined;
   const [ca, cert, key] = [caFile, certFile, keyFile].map((path) => (path ? readText(path) : undefined));
-  try {
-    if (ca !== undefined) new X509Certificate(ca);
-  } catch {
-    throw new UsageError("--ca-file must hold a PEM certificate");
-  }
+  if (ca !== undefined && !isCertificate(ca)) throw new UsageError("--ca-file must hold a PEM certificate");
   try {
     return createSecureContext({ ca, cert, key });
   } catch {

@@ -1,8 +1,8 @@
-import { X509Certificate } from "node:crypto";
 import { dnsLabelRule, isDnsLabel, isObject, printable } from "@gridsig/contract";
 import { z } from "zod";
 import { UsageError } from "./errors.ts";
 import { isUserSeed } from "./nats/seed.ts";
+import { isCertificate } from "./pem.ts";
 import { natsUrl } from "./settings/nats.ts";
 import { decodeText, readSmallFile } from "./settings/text-file.ts";
 
@@ -60,13 +60,5 @@ function parseJson(text: string): unknown {
     return JSON.parse(text);
   } catch {
     return undefined;
-  }
-}
-
-function isCertificate(pem: string): boolean {
-  try {
-    return new X509Certificate(pem).raw.length > 0;
-  } catch {
-    return false;
   }
 }

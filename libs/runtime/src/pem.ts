@@ -1,0 +1,9 @@
+import { X509Certificate } from "node:crypto";
+
+export function isCertificate(pem: string): boolean {
+  try {
+    return new X509Certificate(pem).raw.length > 0;
+  } catch {
+    return false;
+  }
+}
