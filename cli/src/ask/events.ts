@@ -28,7 +28,7 @@ export async function showEvents(hub: Hub, flags: EventsFlags): Promise<void> {
   else if (log.shown === 0 && !flags.json) warn("no events");
 }
 
-export function parseSince(text: string, nowMs: number): number {
+function parseSince(text: string, nowMs: number): number {
   const ago = parseDuration(text);
   if (ago !== undefined) return Math.max(0, nowMs - ago);
   const time = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : Number.NaN;

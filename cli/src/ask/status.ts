@@ -11,7 +11,7 @@ export interface StatusFlags extends HubFlags {
   readonly model?: string[];
 }
 
-export async function readStatus(hub: Hub, flags: StatusFlags): Promise<FleetStatus> {
+async function readStatus(hub: Hub, flags: StatusFlags): Promise<FleetStatus> {
   const [signals, details] = await Promise.all([
     hub.signals({ site: flags.site, model: flags.model }),
     hub.get("/v1/sites", sitesResponseSchema),

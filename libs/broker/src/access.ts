@@ -3,9 +3,9 @@ import { UsageError } from "@gridsig/runtime";
 import { type ConfigBlock, writeDeadline } from "./config.ts";
 import type { RosterEntry } from "./roster.ts";
 
-export type Permissions = Readonly<Record<"publish" | "subscribe", { readonly allow: readonly string[] }>>;
+type Permissions = Readonly<Record<"publish" | "subscribe", { readonly allow: readonly string[] }>>;
 
-export function sitePermissions(site: string): Permissions {
+function sitePermissions(site: string): Permissions {
   return {
     publish: { allow: [subjects.signals(site)] },
     subscribe: { allow: [subjects.receipts(site), subjects.resync] },
@@ -13,7 +13,7 @@ export function sitePermissions(site: string): Permissions {
 }
 
 /** A hub cannot publish signals, so no reply subject can make it speak for a site. */
-export const hubPermissions: Permissions = {
+const hubPermissions: Permissions = {
   publish: { allow: [subjects.receipts(">"), subjects.resync, subjects.events(">"), "$JS.API.>"] },
   subscribe: { allow: [subjects.allSignals, subjects.events(">"), "_INBOX.>"] },
 };

@@ -1,4 +1,4 @@
-export { accessConfig, hubPermissions, sitePermissions } from "./access.ts";
+export { accessConfig } from "./access.ts";
 export { findNatsServer, installedNatsServer, type NatsServerBinary } from "./binary.ts";
 export { type Broker, type BrokerOptions, startBroker } from "./broker.ts";
 export { brokerConfig, type ConfigBlock, jetStreamConfig, renderConfig } from "./config.ts";

@@ -3,7 +3,7 @@ export type Tone = keyof typeof codes;
 export type Paint = (text: string, tone: Tone | undefined) => string;
 
 export const plain: Paint = (text) => text;
-export const coloured: Paint = (text, tone) => (tone && text ? `\x1b[${codes[tone]}m${text}\x1b[0m` : text);
+const coloured: Paint = (text, tone) => (tone && text ? `\x1b[${codes[tone]}m${text}\x1b[0m` : text);
 
 export interface Look {
   readonly width: number;

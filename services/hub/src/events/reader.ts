@@ -26,7 +26,7 @@ export class CursorGone extends Error {}
 /** Bounds the work of one answer, however little its filters match. */
 const maxReads = 5000;
 
-export function formatCursor({ log, seq, time }: Cursor): string {
+function formatCursor({ log, seq, time }: Cursor): string {
   return `${log}-${seq.toString(36)}-${time.toString(36)}`;
 }
 

@@ -2,7 +2,7 @@ import type { ProviderSignalName, SiteView } from "@gridsig/contract";
 
 export const historySeconds = 60;
 
-export const charted = [
+const charted = [
   "grid_provider_saturation_ratio",
   "grid_provider_in_flight_requests",
   "grid_provider_ttft_p90_seconds",
