@@ -159,6 +159,23 @@ describe("properties", () => {
     );
   });
 
+  test("plain lines give what they give with a blank before them, which takes the long way", () => {
+    const line = fc
+      .tuple(
+        fc.constantFrom("a", "ab", "a:b", "1a"),
+        fc.constantFrom("", "{}", '{b="é }"}', '{b="",le="1",}', '{b="c"d="e"}', '{1="c"}', '{b="\\"}'),
+        fc.constantFrom(" 1", " -0", " 2.5e-3", " 1e999", " 1e", " 1.", " 1 2", " NaN", "1", ""),
+      )
+      .map((parts) => `${parts.join("")}\n`);
+    const wanted = fc.constantFrom(undefined, new Set(["a"]));
+    fc.assert(
+      fc.property(fc.array(line, { maxLength: 40, size: "max" }), wanted, (lines, names) => {
+        expect(readExposition(lines.join(""), names)).toEqual(readExposition(` ${lines.join(" ")}`, names));
+      }),
+      seeded,
+    );
+  });
+
   test("what the writer writes, the reader reads back", () => {
     const text = fc.oneof(fc.string({ unit: "binary" }), fc.string({ unit: token }));
     const labels = fc.dictionary(fc.stringMatching(/^[a-z][a-z0-9_]{0,8}$/), text, { noNullPrototype: true });

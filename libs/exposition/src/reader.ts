@@ -3,12 +3,12 @@ import {
   hash,
   invalid,
   isValidTail,
-  newline,
   openBrace,
   parseValue,
   scanLabels,
   scanName,
   scanNumber,
+  scanPlainRun,
   skipBlanks,
 } from "./syntax.ts";
 
@@ -55,15 +55,20 @@ export class ExpositionReader {
 
   write(chunk: Uint8Array): void {
     const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
+    // One character for each byte, so a position means the same in both.
+    const text = bytes.toString("latin1");
     let start = 0;
-    for (let end = bytes.indexOf(newline); end !== -1; end = bytes.indexOf(newline, start)) {
-      if (this.#openBytes === 0) {
+    for (let end = text.indexOf("\n"); end !== -1; end = text.indexOf("\n", start)) {
+      const runEnd = this.#openBytes === 0 ? scanPlainRun(text, start) : invalid;
+      if (runEnd !== invalid) {
+        this.#readPlainRun(bytes, text, start, runEnd);
+      } else if (this.#openBytes === 0) {
         this.#readLine(bytes, start, end);
       } else {
         this.#hold(bytes.subarray(start, end));
         this.#readOpenLine();
       }
-      start = end + 1;
+      start = runEnd === invalid ? end + 1 : runEnd;
     }
     this.#hold(bytes.subarray(start));
   }
@@ -90,6 +95,29 @@ export class ExpositionReader {
     this.#open = [];
     this.#openBytes = 0;
     this.#readLine(line, 0, line.length);
+  }
+
+  /** A short cut with the result of `#readLine`. It keeps no slice of `text`, which would pin the whole chunk. */
+  #readPlainRun(bytes: Buffer, text: string, runStart: number, runEnd: number): void {
+    this.#atStart = false;
+    const name = bytes.toString("latin1", runStart, scanName(bytes, runStart, runEnd));
+    for (let start = runStart, end = start; start < runEnd; start = end + 1) {
+      end = text.indexOf("\n", start);
+      if (end - start > readerLimits.lineBytes) {
+        this.#readLine(bytes, start, end);
+        continue;
+      }
+      this.#sampleLines++;
+      if (!this.#wants(name)) continue;
+
+      const nameEnd = start + name.length;
+      const space = text.lastIndexOf(" ", end);
+      const { labels, key } =
+        space === nameEnd
+          ? noLabels
+          : (this.#labels.known(text.slice(nameEnd, space)) ?? this.#labels.at(bytes, nameEnd, space));
+      this.#keep(name, { labels, key, value: Number(text.slice(space + 1, end)) });
+    }
   }
 
   #readLine(bytes: Buffer, lineStart: number, lineEnd: number): void {

@@ -4,7 +4,6 @@
 export const invalid = -1;
 
 const ascii = (character: string): number => character.charCodeAt(0);
-export const newline = ascii("\n");
 export const hash = ascii("#");
 export const openBrace = ascii("{");
 const closeBrace = ascii("}");
@@ -92,6 +91,21 @@ export function isValidTail(bytes: Buffer, start: number, end: number): boolean 
   if (at === invalid) return false;
   at = skipBlanks(bytes, at, end);
   return at === end || bytes[at] === hash;
+}
+
+// The counted repeats bound the pattern's backtracking stack.
+const plainLabel = String.raw`[a-zA-Z_]\w*="[^"\\\n]*"`;
+const plainLabels = String.raw`\{${plainLabel}(?:,${plainLabel}){0,63},?\}`;
+const afterName = String.raw`(?:${plainLabels})? -?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?\n`;
+const plainRun = new RegExp(String.raw`([a-zA-Z_:][\w:]*)${afterName}(?:\1${afterName}){0,255}`, "y");
+
+/**
+ * Scans whole lines of one name, written as engines write nearly all: no escape, no timestamp, and one space
+ * before the value. The scanners above accept each such line too, but take several times as long.
+ */
+export function scanPlainRun(text: string, start: number): number {
+  plainRun.lastIndex = start;
+  return plainRun.test(text) ? plainRun.lastIndex : invalid;
 }
 
 /** A sample's value or a bucket's `le`. Anything that is not a number gives NaN. */
