@@ -12,6 +12,7 @@ import {
   siteOption,
   tokenFileOption,
 } from "../options.ts";
+import { keepHeapSmall } from "../small-heap.ts";
 
 export function agentCommand(): Command {
   return new Command("agent")
@@ -41,6 +42,7 @@ export function agentCommand(): Command {
 }
 
 async function runAgent(flags: AgentFlags, command: Command): Promise<void> {
+  keepHeapSmall();
   const { runUntilSignalled, settingsPath, watchSettings } = await import("@gridsig/runtime");
   const { loadAgentSettings } = await import("@gridsig/site-agent/settings");
   const settings = loadAgentSettings(flags);
