@@ -34,10 +34,10 @@ export function filteredView(site: HeldSite, filter: SignalsFilter, moment: Mome
   const view = siteView(
     site,
     moment,
-    ({ admitted }) =>
-      (!provider || provider.includes(admitted.name)) &&
-      (!model || admitted.models.some(isAsked)) &&
-      (!ready || admitted.signals.grid_provider_ready === Number(ready === "true")),
+    (held) =>
+      (!provider || provider.includes(held.name)) &&
+      (!model || held.models.some(isAsked)) &&
+      (!ready || held.ready === Number(ready === "true")),
   );
   return view.providers.length > 0 ? view : undefined;
 }

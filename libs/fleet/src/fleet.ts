@@ -1,14 +1,8 @@
 import { EventEmitter } from "node:events";
 import { type AdmittedProvider, byName, loadWindowMs } from "@gridsig/contract";
 import type { Clock } from "@gridsig/runtime";
+import { HeldProvider } from "./held-provider.ts";
 import { type FleetPolicy, noPolicy } from "./policy.ts";
-
-export interface HeldProvider {
-  readonly admitted: AdmittedProvider;
-  /** When its oldest reading was taken. Like every time held here, on the monotonic clock. */
-  readonly readAt: number;
-  readonly statusSince: number;
-}
 
 export interface HeldSnapshot {
   readonly sentAt: number;
@@ -16,7 +10,7 @@ export interface HeldSnapshot {
   readonly providers: readonly HeldProvider[];
 }
 
-/** Never changed in place, so a long read can hold one while newer snapshots arrive. */
+/** The next snapshot overwrites its providers, so a read that yields must look it up again, or copy. */
 export interface HeldSite {
   readonly name: string;
   readonly snapshot?: HeldSnapshot;
@@ -27,9 +21,6 @@ export interface SiteUpdate {
   readonly providers: readonly AdmittedProvider[];
 }
 
-/** How far two estimates of one moment may differ, through jitter on the way, and still be that moment. */
-const sameReadingMs = 25;
-const sameTransitionMs = 1000;
 const wallStepMs = 50;
 
 /**
@@ -68,8 +59,8 @@ export class Fleet extends EventEmitter<{ change: [site: string]; policy: [] }> 
     const sentAt = this.clock.now() - delayMs;
     const last = this.#sites.get(name)?.snapshot;
     const stillLive = last !== undefined && sentAt - last.sentAt <= last.windowMs;
-    const before = new Map(stillLive ? last.providers.map((held) => [held.admitted.name, held]) : []);
-    const providers = update.providers.map((admitted) => hold(admitted, sentAt, before.get(admitted.name)));
+    const providers = holdersFor(update.providers, stillLive ? last.providers : []);
+    for (const [index, admitted] of update.providers.entries()) providers[index]?.update(admitted, sentAt);
     this.#sites.set(name, {
       name,
       snapshot: { sentAt, windowMs: loadWindowMs(update.intervalMs), providers },
@@ -93,6 +84,14 @@ export class Fleet extends EventEmitter<{ change: [site: string]; policy: [] }> 
     return sites.sort(byName);
   }
 
+  /** The same for a read that yields. Each site is looked up as its turn comes, so the end is as fresh as the start. */
+  *inTurn(names?: readonly string[]): Generator<HeldSite> {
+    for (const name of this.sites(names).map((site) => site.name)) {
+      const site = this.site(name);
+      if (site) yield site;
+    }
+  }
+
   /** The present, for one read. */
   moment(): Moment {
     const now = this.clock.now();
@@ -111,18 +110,17 @@ export interface Moment {
   epochMsOf(time: number): number;
 }
 
-function hold(admitted: AdmittedProvider, sentAt: number, before: HeldProvider | undefined): HeldProvider {
-  const readAt = sentAt - admitted.ageMs;
-  const claimedSince = sentAt - (admitted.sinceMs ?? 0);
-  if (!before) return { admitted, readAt, statusSince: claimedSince };
-  const sameReading =
-    admitted.ageMs > before.admitted.ageMs && Math.abs(readAt - before.readAt) < sameReadingMs;
-  const sameStatus =
-    admitted.signals.grid_provider_ready === before.admitted.signals.grid_provider_ready &&
-    (admitted.sinceMs === undefined || Math.abs(claimedSince - before.statusSince) < sameTransitionMs);
-  return {
-    admitted,
-    readAt: sameReading ? before.readAt : readAt,
-    statusSince: sameStatus ? before.statusSince : claimedSince,
-  };
+/** One for each admitted provider, in order: the one that held it before, if any. */
+function holdersFor(
+  admitted: readonly AdmittedProvider[],
+  before: readonly HeldProvider[],
+): readonly HeldProvider[] {
+  if (
+    admitted.length === before.length &&
+    admitted.every(({ name }, index) => name === before[index]?.name)
+  ) {
+    return before;
+  }
+  const byProvider = new Map(before.map((held) => [held.name, held]));
+  return admitted.map(({ name }) => byProvider.get(name) ?? new HeldProvider(name));
 }

@@ -1,5 +1,6 @@
 import type { ProviderSignals, SiteState } from "@gridsig/contract";
-import type { HeldProvider, HeldSite, HeldSnapshot } from "./fleet.ts";
+import type { HeldSite, HeldSnapshot } from "./fleet.ts";
+import type { HeldProvider } from "./held-provider.ts";
 
 export function stateOf({ snapshot }: HeldSite, now: number): SiteState {
   if (!snapshot) return "expected";
@@ -20,11 +21,8 @@ export function standingSignals(
   snapshot: HeldSnapshot,
   now: number,
 ): ProviderSignals {
-  const { signals } = provider.admitted;
-  if (isFresh(provider, snapshot, now)) return signals;
-  return signals.grid_provider_ready === undefined
-    ? {}
-    : { grid_provider_ready: signals.grid_provider_ready };
+  if (isFresh(provider, snapshot, now)) return provider.signals();
+  return provider.ready === undefined ? {} : { grid_provider_ready: provider.ready };
 }
 
 /** When the next of a site's readings, or the site itself, passes the window. Nothing once it is silent. */

@@ -1,37 +1,35 @@
 import { type ProviderSignalName, providerSignalNames } from "@gridsig/contract";
 import { formatLabels, formatValue } from "@gridsig/exposition";
-import type { HeldSite, Moment } from "./fleet.ts";
+import type { Fleet } from "./fleet.ts";
 import { isFresh, liveSnapshot, standingSignals } from "./freshness.ts";
 
 export interface PraxisSelection {
+  readonly site?: string | undefined;
   readonly provider?: string | undefined;
   readonly signals?: readonly string[] | undefined;
 }
 
 /** The Praxis Grid format: one stamped row for each provider signal, and no comment lines. */
-export function* praxisRows(
-  sites: readonly HeldSite[],
-  only: PraxisSelection,
-  moment: Moment,
-): Generator<string> {
+export function* praxisRows(fleet: Fleet, only: PraxisSelection): Generator<string> {
   const names: readonly ProviderSignalName[] = providerSignalNames.filter(
     (name) => only.signals?.includes(name) ?? true,
   );
-  for (const site of sites) {
+  for (const site of fleet.inTurn(only.site === undefined ? undefined : [only.site])) {
+    const moment = fleet.moment();
     const snapshot = liveSnapshot(site, moment.now);
     if (!snapshot) continue;
+    let rows = "";
     for (const held of snapshot.providers) {
-      if (only.provider !== undefined && held.admitted.name !== only.provider) continue;
-      const labels = formatLabels({ grid_provider: held.admitted.name, grid_site: site.name });
+      if (only.provider !== undefined && held.name !== only.provider) continue;
+      const labels = formatLabels({ grid_provider: held.name, grid_site: site.name });
       const signals = standingSignals(held, snapshot, moment.now);
       // A verdict that outlives its reading is as old as the snapshot that carried it.
       const stamp = moment.epochMsOf(isFresh(held, snapshot, moment.now) ? held.readAt : snapshot.sentAt);
-      let rows = "";
       for (const name of names) {
         const value = signals[name];
         if (value !== undefined) rows += `${name}${labels} ${formatValue(value)} ${stamp}\n`;
       }
-      yield rows;
     }
+    yield rows;
   }
 }

@@ -3,21 +3,24 @@ import {
   type ModelSignalName,
   modelSignalNames,
   modelSignals,
-  type ProviderSignals,
   providerSignalNames,
   providerSignals,
 } from "@gridsig/contract";
 import { escapeLabelValue, familyHeader, formatValue } from "@gridsig/exposition";
 import { family, ownFamily } from "@gridsig/runtime/http";
-import type { Fleet, HeldProvider, HeldSite, Moment } from "./fleet.ts";
-import { isFresh, liveSnapshot, standingSignals } from "./freshness.ts";
+import type { Fleet, HeldSite, Moment } from "./fleet.ts";
+import { isFresh, liveSnapshot } from "./freshness.ts";
+import { present } from "./held-provider.ts";
 
+/** A copy of a provider, since its series are spread over the whole answer and must agree. */
 interface Row {
   /** Without braces, so that a family can add a label. */
   readonly labels: string;
-  readonly held: HeldProvider;
+  readonly reason: string;
+  readonly engine: string;
+  readonly readingSeconds: number;
   readonly draining: boolean;
-  readonly signals: ProviderSignals;
+  readonly values: readonly number[];
   readonly models: readonly Model[];
 }
 
@@ -29,10 +32,13 @@ for (const name of modelSignalNames) {
   modelFamilies.set(familyName, earlier ? [...earlier, name] : [name]);
 }
 
-/** Every provider series of the live sites as they stood at one moment, in pieces of a site and a family. */
+/** Every provider series of the live sites in pieces of a site and a family. */
 export function* providerMetrics(fleet: Fleet): Generator<string> {
-  const moment = fleet.moment();
-  const sites = fleet.sites().map((site) => rowsOf(site, moment));
+  const sites: Row[][] = [];
+  for (const site of fleet.inTurn()) {
+    sites.push(rowsOf(site, fleet.moment()));
+    yield "";
+  }
   function* each(render: (row: Row) => string): Generator<string> {
     for (const rows of sites) {
       let text = "";
@@ -41,12 +47,12 @@ export function* providerMetrics(fleet: Fleet): Generator<string> {
     }
   }
 
-  for (const name of providerSignalNames) {
+  for (const [column, name] of providerSignalNames.entries()) {
     const { type, help, relayed } = providerSignals[name];
     if (relayed) continue;
     yield* family(
       familyHeader(name, type, help),
-      each(({ labels, signals }) => line(name, labels, signals[name])),
+      each(({ labels, values }) => line(name, labels, present(values[column]))),
     );
   }
   for (const [familyName, names] of modelFamilies) {
@@ -59,13 +65,11 @@ export function* providerMetrics(fleet: Fleet): Generator<string> {
 
   yield* ownFamily(
     "grid_provider_status",
-    each(({ labels, held }) => line("grid_provider_status", `${labels},reason="${held.admitted.reason}"`, 1)),
+    each(({ labels, reason }) => line("grid_provider_status", `${labels},reason="${reason}"`, 1)),
   );
   yield* ownFamily(
     "grid_provider_info",
-    each(({ labels, held }) =>
-      line("grid_provider_info", `${labels},engine="${held.admitted.engine ?? "other"}"`, 1),
-    ),
+    each(({ labels, engine }) => line("grid_provider_info", `${labels},engine="${engine}"`, 1)),
   );
   yield* ownFamily(
     "grid_provider_draining",
@@ -74,21 +78,30 @@ export function* providerMetrics(fleet: Fleet): Generator<string> {
   const readingTime = "grid_provider_reading_timestamp_seconds";
   yield* ownFamily(
     readingTime,
-    each(({ labels, held }) => line(readingTime, labels, moment.epochMsOf(held.readAt) / 1000)),
+    each(({ labels, readingSeconds }) => line(readingTime, labels, readingSeconds)),
   );
 }
 
-function rowsOf(site: HeldSite, { now, policy }: Moment): Row[] {
+function rowsOf(site: HeldSite, { now, policy, epochMsOf }: Moment): Row[] {
   const snapshot = liveSnapshot(site, now);
   if (!snapshot) return [];
-  // Sites, providers, reasons and engines are admitted as plain words, so they need no escaping.
-  return snapshot.providers.map((held) => ({
-    labels: `grid_site="${site.name}",grid_provider="${held.admitted.name}"`,
-    held,
-    draining: held.admitted.draining || policy.drains(site.name, held.admitted.name),
-    signals: standingSignals(held, snapshot, now),
-    models: isFresh(held, snapshot, now) ? held.admitted.models : [],
-  }));
+  return snapshot.providers.map((held) => {
+    const fresh = isFresh(held, snapshot, now);
+    const outlives = (column: number): boolean => providerSignalNames[column] === "grid_provider_ready";
+    return {
+      // Sites, providers, reasons and engines are admitted as plain words, so they need no escaping.
+      // Joined, not added: each of a provider's lines would otherwise walk the pieces again.
+      labels: ['grid_site="', site.name, '",grid_provider="', held.name, '"'].join(""),
+      reason: held.reason,
+      engine: held.engine ?? "other",
+      readingSeconds: epochMsOf(held.readAt) / 1000,
+      draining: held.draining || policy.drains(site.name, held.name),
+      values: fresh
+        ? held.values.slice()
+        : held.values.map((value, column) => (outlives(column) ? value : Number.NaN)),
+      models: fresh ? held.models : [],
+    };
+  });
 }
 
 function modelLines({ labels, models }: Row, names: readonly ModelSignalName[]): string {

@@ -45,21 +45,17 @@ export function registerSignalRoutes(
     },
     ({ query }, reply) => {
       const moment = fleet.moment();
-      const wanted = query.target || undefined;
-      const sites = fleet.sites(target === "site" && wanted ? [wanted] : undefined);
-      const only = { provider: target === "provider" ? wanted : undefined, signals: query["collect[]"] };
+      const only = { [target]: query.target || undefined, signals: query["collect[]"] };
       // Readers take this minus a row's stamp as its age, so both come from one clock.
       reply.header("date", new Date(moment.epochMsOf(moment.now)).toUTCString());
-      sendPieces(reply, textContentType, praxisRows(sites, only, moment));
+      sendPieces(reply, textContentType, praxisRows(fleet, only));
     },
   );
 }
 
-/** Each site is looked up as its turn comes, so the end of a long answer is as fresh as its start. */
 export function* matchingSites(fleet: Fleet, filter: SignalsFilter): Generator<SiteView> {
-  for (const name of fleet.sites(filter.site).map((site) => site.name)) {
-    const site = fleet.site(name);
-    const view = site && filteredView(site, filter, fleet.moment());
+  for (const site of fleet.inTurn(filter.site)) {
+    const view = filteredView(site, filter, fleet.moment());
     if (view) yield view;
   }
 }

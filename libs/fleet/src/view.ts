@@ -1,6 +1,7 @@
 import { type Condition, type ProviderView, type SiteView, statusOf } from "@gridsig/contract";
-import type { HeldProvider, HeldSite, HeldSnapshot, Moment } from "./fleet.ts";
+import type { HeldSite, HeldSnapshot, Moment } from "./fleet.ts";
 import { isFresh, standingSignals, stateOf } from "./freshness.ts";
+import type { HeldProvider } from "./held-provider.ts";
 
 export function seconds(ms: number): number {
   return Math.round(ms) / 1000;
@@ -32,7 +33,7 @@ function providerView(
   live: boolean,
   moment: Moment,
 ): ProviderView {
-  const { name, engine, baseUrl, draining, models } = held.admitted;
+  const { name, engine, baseUrl, draining, models } = held;
   const ageMs = moment.now - held.readAt;
   const fresh = live && isFresh(held, snapshot, moment.now);
   const signals = live ? standingSignals(held, snapshot, moment.now) : {};
@@ -55,12 +56,12 @@ function providerView(
   };
 }
 
-function reportedCondition({ admitted, statusSince }: HeldProvider, moment: Moment): Condition {
+function reportedCondition({ ready, reason, message, statusSince }: HeldProvider, moment: Moment): Condition {
   return {
     type: "Ready",
-    status: statusOf(admitted.signals.grid_provider_ready),
-    reason: admitted.reason,
-    message: admitted.message,
+    status: statusOf(ready),
+    reason,
+    message,
     lastTransitionTime: isoSecond(moment.epochMsOf(statusSince)),
   };
 }

@@ -1,6 +1,6 @@
 import { type Engine, engines, type ProviderSignals } from "../catalogue.ts";
 import { limits } from "../limits.ts";
-import { baseUrlRule, byName, isBaseUrl, isDnsLabel } from "../names.ts";
+import { baseUrlRule, isBaseUrl, isDnsLabel } from "../names.ts";
 import { type ReadinessReason, reasonFor, statusOf } from "../readiness.ts";
 import type { Model } from "../snapshot.ts";
 import { quote } from "../text.ts";
@@ -60,7 +60,8 @@ export function admitProviders(entries: readonly unknown[], pins: Pins, tally: T
     seen.add(name);
   }
 
-  candidates.sort(byName);
+  // Names are ASCII and distinct, so this is byte order.
+  candidates.sort((a, b) => (a.name < b.name ? -1 : 1));
   for (const { entry } of candidates.splice(limits.providersPerSite)) {
     refuse(entry, "provider_cap", `is past the first ${limits.providersPerSite}`, tally);
   }

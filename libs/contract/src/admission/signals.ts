@@ -17,6 +17,7 @@ export function admitSignals(
   fault: Fault | undefined,
   tally: Tally,
 ): Record<string, number> {
+  if (!fault && keepsAll(offered, catalogue, tally)) return offered;
   const kept: Record<string, number> = {};
   for (const name in offered) {
     const spec = catalogue.get(name);
@@ -33,6 +34,22 @@ export function admitSignals(
     }
   }
   return kept;
+}
+
+/** The usual case, in which the parsed object serves as it is. Copying it cost four times the checks. */
+function keepsAll(
+  offered: JsonObject,
+  catalogue: Catalogue,
+  tally: Tally,
+): offered is Record<string, number> {
+  let count = 0;
+  for (const name in offered) {
+    const spec = catalogue.get(name);
+    if (!spec || !isValidValue(spec, offered[name])) return false;
+    count++;
+  }
+  tally.kept += count;
+  return true;
 }
 
 function rangeOf(spec: SignalSpec): string {

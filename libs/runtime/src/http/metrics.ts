@@ -41,9 +41,8 @@ export function registerMetrics(
 export function* family(header: string, pieces: Iterable<string>): Generator<string> {
   let pending = header;
   for (const piece of pieces) {
-    if (!piece) continue;
-    yield pending + piece;
-    pending = "";
+    yield piece && pending + piece;
+    if (piece) pending = "";
   }
 }
 

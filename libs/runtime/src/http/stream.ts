@@ -3,12 +3,14 @@ import { setImmediate } from "node:timers/promises";
 import type { FastifyReply } from "fastify";
 
 const chunkCharacters = 64 * 1024;
+/** Admission reads only so much in each of its turns, so longer ones would leave it a backlog. */
+const turnMs = 2;
 /** A reader this slow would be handed stale numbers, and pins them in memory meanwhile. */
 const deadlineMs = 30_000;
 
 /**
  * Sends a body of any size without stalling the process: pieces are made only as fast as the reader takes
- * them, and admission gets a turn between chunks.
+ * them, and admission gets a turn every few milliseconds. An empty piece is a chance for one.
  */
 export function sendPieces(reply: FastifyReply, contentType: string, pieces: Iterable<string>): FastifyReply {
   const deadline = setTimeout(() => reply.raw.destroy(), deadlineMs).unref();
@@ -16,16 +18,20 @@ export function sendPieces(reply: FastifyReply, contentType: string, pieces: Ite
   return reply.type(contentType).send(Readable.from(chunksOf(pieces), { objectMode: false }));
 }
 
-async function* chunksOf(pieces: Iterable<string>): AsyncGenerator<string> {
+async function* chunksOf(pieces: Iterable<string>): AsyncGenerator<Buffer> {
   let chunk = "";
+  let turnEnd = performance.now() + turnMs;
   for (const piece of pieces) {
     chunk += piece;
-    if (chunk.length < chunkCharacters) continue;
-    yield chunk;
-    chunk = "";
+    if (chunk.length >= chunkCharacters) {
+      yield Buffer.from(chunk);
+      chunk = "";
+    }
+    if (performance.now() < turnEnd) continue;
     await setImmediate();
+    turnEnd = performance.now() + turnMs;
   }
-  if (chunk) yield chunk;
+  if (chunk) yield Buffer.from(chunk);
 }
 
 /** `head` as a JSON object, with `items` as its list `key`, one piece for each. */

@@ -28,10 +28,10 @@ export class SiteHistory {
   readonly #backlog = new Backlog<Observation>();
   #standing = unheard;
   #agents: Standing["agents"] = [];
-  #snapshot: AdmittedSnapshot | undefined;
+  #newest: Pick<AdmittedSnapshot, "agentId" | "seq"> | undefined;
   /** What was last observed of a site that is live. */
   #observed: { readonly agentId: string; readonly providers: readonly ProviderStatus[] } | undefined;
-  #unsettled = false;
+  #unsettled: AdmittedSnapshot | undefined;
   #tokens = budget.burst;
   #filledAt: number;
 
@@ -42,14 +42,14 @@ export class SiteHistory {
   }
 
   get everLive(): boolean {
-    return this.#snapshot !== undefined;
+    return this.#newest !== undefined;
   }
 
   /** Runs for every snapshot: with nothing changed, it is two comparisons a provider. */
   applied(snapshot: AdmittedSnapshot): void {
-    if (snapshot.agentId !== this.#snapshot?.agentId) this.#agents = this.#agentsNow();
-    this.#snapshot = snapshot;
-    this.#unsettled = !this.#options.settled();
+    if (snapshot.agentId !== this.#newest?.agentId) this.#agents = this.#agentsNow();
+    this.#newest = { agentId: snapshot.agentId, seq: snapshot.seq };
+    this.#unsettled = this.#options.settled() ? undefined : snapshot;
     if (!this.#unsettled && !this.#isAsObserved(snapshot)) this.#observeLive(snapshot);
   }
 
@@ -70,7 +70,7 @@ export class SiteHistory {
   }
 
   tick(): void {
-    if (this.#unsettled && this.#snapshot) this.applied(this.#snapshot);
+    if (this.#unsettled) this.applied(this.#unsettled);
     if (this.#backlog.first) this.#release();
   }
 
@@ -90,8 +90,8 @@ export class SiteHistory {
   }
 
   #agentsNow(): Standing["agents"] {
-    if (!this.#snapshot) return [];
-    const { agentId, seq } = this.#snapshot;
+    if (!this.#newest) return [];
+    const { agentId, seq } = this.#newest;
     const earlier = this.#agents.filter((agent) => agent.agentId !== agentId);
     return [{ agentId, seq }, ...earlier].slice(0, agentsRemembered);
   }

@@ -25,7 +25,7 @@ export class CounterCarry {
   readonly #owners = new Map<string, Map<string, Carried>>();
 
   /** Call on turning to another agent, with what the hub serves at that moment. */
-  handOver(served: readonly AdmittedProvider[]): void {
+  handOver(served: readonly Pick<AdmittedProvider, "name" | "signals" | "models">[]): void {
     for (const counters of this.#owners.values()) {
       for (const carried of counters.values()) carried.join = undefined;
     }

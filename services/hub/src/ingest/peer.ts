@@ -141,7 +141,9 @@ export class Peer {
 
   #handOver(from: string, to: string): void {
     const served = this.#fleet.site(this.name)?.snapshot?.providers ?? [];
-    this.#counters.handOver(served.map(({ admitted }) => admitted));
+    this.#counters.handOver(
+      served.map((held) => ({ name: held.name, signals: held.signals(), models: held.models })),
+    );
     this.#log.info({ site: this.name, from, to }, "following another agent");
   }
 

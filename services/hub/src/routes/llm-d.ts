@@ -41,7 +41,7 @@ function providerNamedBy(hostname: string, fleet: Fleet): ProviderView | undefin
   }
   const found = readings.flatMap(([provider, name]) => {
     const site = fleet.site(name);
-    return site ? siteView(site, fleet.moment(), ({ admitted }) => admitted.name === provider).providers : [];
+    return site ? siteView(site, fleet.moment(), (held) => held.name === provider).providers : [];
   });
   // Names may hold "--" themselves. Another provider's numbers would be worse than none.
   return found.length === 1 ? found[0] : undefined;

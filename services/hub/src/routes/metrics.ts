@@ -73,21 +73,22 @@ function refusalLines(peer: string, ledger: RefusalLedger, reasons: readonly Ref
  * should page nobody: the hub cannot hear, or each of its providers is draining or at an optional site.
  */
 function* readyProviderLines({ fleet, ingest, broker }: HubContext): Generator<string> {
-  const { now, policy } = fleet.moment();
+  const { policy, clock } = fleet;
   const counts = new Map<string, number>();
   const listed = new Set<string>();
-  for (const site of fleet.sites()) {
-    const live = liveSnapshot(site, now) !== undefined;
+  for (const site of fleet.inTurn()) {
+    const live = liveSnapshot(site, clock.now()) !== undefined;
     const optional = ingest.peer(site.name)?.entry?.optional;
-    for (const { admitted } of site.snapshot?.providers ?? []) {
-      if (admitted.models.length === 0) continue;
-      const draining = admitted.draining || policy.drains(site.name, admitted.name);
-      const ready = live && !draining && admitted.signals.grid_provider_ready === 1;
-      for (const model of new Set(admitted.models.map(({ name }) => policy.aliasOf(name) ?? name))) {
+    for (const held of site.snapshot?.providers ?? []) {
+      if (held.models.length === 0) continue;
+      const draining = held.draining || policy.drains(site.name, held.name);
+      const ready = live && !draining && held.ready === 1;
+      for (const model of new Set(held.models.map(({ name }) => policy.aliasOf(name) ?? name))) {
         listed.add(model);
         if (ready || !(draining || optional)) counts.set(model, (counts.get(model) ?? 0) + Number(ready));
       }
     }
+    yield "";
   }
   for (const declared of Object.keys(policy.models)) if (!listed.has(declared)) counts.set(declared, 0);
   for (const [model, count] of [...counts].sort(([a], [b]) => byteOrder(a, b))) {

@@ -50,8 +50,6 @@ function awaitsModels(fleet: Fleet): boolean {
   return fleet
     .sites()
     .some((site) =>
-      siteView(site, moment, ({ admitted }) => admitted.models.length === 0).providers.some(
-        hasYetToListModels,
-      ),
+      siteView(site, moment, (held) => held.models.length === 0).providers.some(hasYetToListModels),
     );
 }

@@ -1,0 +1,88 @@
+import {
+  type AdmittedProvider,
+  type Model,
+  type ProviderSignalName,
+  type ProviderSignals,
+  providerSignalNames,
+  type ReadinessReason,
+} from "@gridsig/contract";
+
+/** How far two estimates of one moment may differ, through jitter on the way, and still be that moment. */
+const sameReadingMs = 25;
+const sameTransitionMs = 1000;
+
+const columns = new Map<string, number>(providerSignalNames.map((name, column) => [name, column]));
+const readyColumn = providerSignalNames.indexOf("grid_provider_ready");
+const noModels: readonly Model[] = [];
+
+/**
+ * A provider as its newest snapshot had it. It is overwritten in place, so that each parsed snapshot is garbage
+ * at once: kept for a second, the collector would copy it twice and then have to sweep it from the old heap.
+ */
+export class HeldProvider {
+  readonly name: string;
+  engine: AdmittedProvider["engine"];
+  baseUrl: string | undefined;
+  reason: ReadinessReason = "Other";
+  message = "";
+  draining = false;
+  models = noModels;
+  /** When its oldest reading was taken. Like every time held here, on the monotonic clock. */
+  readAt = Number.NEGATIVE_INFINITY;
+  statusSince = Number.NEGATIVE_INFINITY;
+
+  /** In the catalogue's order, with NaN for what is absent. Unboxed, so writing one allocates nothing. */
+  readonly values: number[] = Array.from(providerSignalNames, () => Number.NaN);
+  #ageMs = Number.POSITIVE_INFINITY;
+
+  constructor(name: string) {
+    this.name = name;
+  }
+
+  get ready(): number | undefined {
+    return present(this.values[readyColumn]);
+  }
+
+  signals(): ProviderSignals {
+    const signals: Partial<Record<ProviderSignalName, number>> = {};
+    for (const [column, name] of providerSignalNames.entries()) {
+      const value = present(this.values[column]);
+      if (value !== undefined) signals[name] = value;
+    }
+    return signals;
+  }
+
+  update(admitted: AdmittedProvider, sentAt: number): void {
+    const { ageMs, sinceMs, baseUrl, message, models } = admitted;
+    const signals: Readonly<Record<string, number>> = admitted.signals;
+    const readAt = sentAt - ageMs;
+    const sameReading = ageMs > this.#ageMs && Math.abs(readAt - this.readAt) < sameReadingMs;
+    if (!sameReading) this.readAt = readAt;
+    this.#ageMs = ageMs;
+
+    const claimedSince = sentAt - (sinceMs ?? 0);
+    const sameStatus =
+      Number.isFinite(this.statusSince) &&
+      signals.grid_provider_ready === this.ready &&
+      (sinceMs === undefined || Math.abs(claimedSince - this.statusSince) < sameTransitionMs);
+    if (!sameStatus) this.statusSince = claimedSince;
+
+    const { values } = this;
+    for (let column = 0; column < values.length; column++) values[column] = Number.NaN;
+    for (const name in signals) {
+      const column = columns.get(name);
+      if (column !== undefined) values[column] = signals[name] ?? Number.NaN;
+    }
+    this.engine = admitted.engine;
+    this.reason = admitted.reason;
+    this.draining = admitted.draining;
+    // Equal text is left alone, so that the new copy dies young.
+    if (baseUrl !== this.baseUrl) this.baseUrl = baseUrl;
+    if (message !== this.message) this.message = message;
+    this.models = models.length > 0 ? models : noModels;
+  }
+}
+
+export function present(value: number | undefined): number | undefined {
+  return Number.isNaN(value) ? undefined : value;
+}
