@@ -10,8 +10,8 @@ interface Agent {
   readonly intervalMs: number;
   readonly leaving: boolean;
   readonly hasReadyProvider: boolean;
-  /** Its providers' names, to compare with another agent's. Not worked out for a site's only agent. */
-  readonly listing: string | undefined;
+  /** Its providers' names, to compare with another agent's. */
+  readonly listing: string;
   readonly heardAt: number;
   readonly delayMs: number;
 }
@@ -47,7 +47,7 @@ export class SiteAgents {
       intervalMs,
       leaving,
       hasReadyProvider: providers.some(({ signals }) => signals.grid_provider_ready === 1),
-      listing: this.#agents.size > 0 ? providers.map(({ name }) => name).join() : undefined,
+      listing: providers.map(({ name }) => name).join(),
       heardAt: arrival.at,
       delayMs,
     });
@@ -70,9 +70,7 @@ export class SiteAgents {
 
   /** Whether agents now publishing list different providers, so that following one loses the other's. */
   disagree(now: number): boolean {
-    return (
-      this.#agents.size > 1 && new Set(this.#present(now).flatMap(({ listing }) => listing ?? [])).size > 1
-    );
+    return this.#agents.size > 1 && new Set(this.#present(now).map(({ listing }) => listing)).size > 1;
   }
 
   views(now: number): AgentView[] {
