@@ -1,19 +1,28 @@
-import { setFlagsFromString } from "node:v8";
+import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 
-const flags = [
-  // Optimising undici's HTTP parser takes 30 MB at once, and the parser is under 1% of the agent's time.
-  "--no-wasm-tier-up",
-  "--no-wasm-dynamic-tiering",
-  // The young generation would grow to 32 MB, and dead socket buffers would wait for it to fill.
-  "--semi-space-growth-factor=1",
-  // On a large machine, the old generation would grow to four times what is live before it is collected.
-  "--heap-growing-percent=60",
-];
+/** V8 would take twice this or more. With half of it, scrapes under way get promoted, which costs much CPU. */
+const youngBytes = 16 * 2 ** 20;
+const checkEveryMs = 1000;
 
-/**
- * Trades a little CPU for memory, in a process that keeps little and makes garbage steadily. None of these
- * caps the heap. Call it before loading the service, since a young generation that has grown stays so.
- */
+/** For a process that keeps little and makes garbage steadily. It guides V8's growth, and caps nothing. */
 export function keepHeapSmall(): void {
-  for (const flag of flags) setFlagsFromString(flag);
+  // Optimising undici's HTTP parser takes tens of MB at once, and parsing is about 1% of the agent's time.
+  setFlagsFromString("--no-wasm-tier-up");
+  setFlagsFromString("--no-wasm-dynamic-tiering");
+  // The old generation would otherwise grow to as much as four times what is live before it is collected.
+  setFlagsFromString("--heap-growing-percent=60");
+  holdYoungGeneration();
+}
+
+/** Its maximum can be set only on Node's command line, but whether it grows can be changed at any time. */
+function holdYoungGeneration(): void {
+  // Loading modules would take it to the maximum before the first check.
+  let factor = 1;
+  setFlagsFromString("--semi-space-growth-factor=1");
+  setInterval(() => {
+    const young = getHeapSpaceStatistics().find(({ space_name }) => space_name === "new_space");
+    const next = young && young.space_size < 0.75 * youngBytes ? 2 : 1;
+    if (next !== factor) setFlagsFromString(`--semi-space-growth-factor=${next}`);
+    factor = next;
+  }, checkEveryMs).unref();
 }
