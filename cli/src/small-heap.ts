@@ -1,21 +1,19 @@
 import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 
-/** V8 would take twice this or more. With half of it, scrapes under way get promoted, which costs much CPU. */
-const youngBytes = 16 * 2 ** 20;
 const checkEveryMs = 1000;
 
 /** For a process that keeps little and makes garbage steadily. It guides V8's growth, and caps nothing. */
-export function keepHeapSmall(): void {
+export function keepHeapSmall({ youngMiB }: { youngMiB: number }): void {
   // Optimising undici's HTTP parser takes tens of MB at once, and parsing is about 1% of the agent's time.
   setFlagsFromString("--no-wasm-tier-up");
   setFlagsFromString("--no-wasm-dynamic-tiering");
   // The old generation would otherwise grow to as much as four times what is live before it is collected.
   setFlagsFromString("--heap-growing-percent=60");
-  holdYoungGeneration();
+  holdYoungGeneration(youngMiB * 2 ** 20);
 }
 
 /** Its maximum can be set only on Node's command line, but whether it grows can be changed at any time. */
-function holdYoungGeneration(): void {
+function holdYoungGeneration(youngBytes: number): void {
   // Loading modules would take it to the maximum before the first check.
   let factor = 1;
   setFlagsFromString("--semi-space-growth-factor=1");

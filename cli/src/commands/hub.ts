@@ -10,6 +10,7 @@ import {
   natsOption,
   tokenFileOption,
 } from "../options.ts";
+import { keepHeapSmall } from "../small-heap.ts";
 
 export function hubCommand(): Command {
   return new Command("hub")
@@ -41,6 +42,8 @@ export function hubCommand(): Command {
 }
 
 async function runHub(flags: HubFlags, command: Command): Promise<void> {
+  // A snapshot is garbage as soon as it is admitted, so a small young generation costs little CPU.
+  keepHeapSmall({ youngMiB: 8 });
   const { runUntilSignalled, settingsPath, watchSettings } = await import("@gridsig/runtime");
   const { loadHubSettings } = await import("@gridsig/hub/settings");
   const load = (): ReturnType<typeof loadHubSettings> => loadHubSettings(flags);

@@ -10,7 +10,7 @@ import { judge, onOff, percent, requireDelivered, table } from "./report.ts";
 import { serveTargets } from "./serve.ts";
 import type { Tls } from "./tls.ts";
 
-const warmUpMs = 6000;
+const warmUpMs = 10_000;
 const measuredMs = 20_000;
 
 interface Cost extends Usage {

@@ -1,9 +1,9 @@
-// gridsig beside Prometheus and VictoriaMetrics, on the same work in one run. Linux only; keep the machine idle.
+// gridsig beside Prometheus and VictoriaMetrics, on the same work in one run. On Debian, with its builds; keep the machine idle.
 // Usage: npm run bench [-- PART... [--tls=on|off]]
 
 import { cpus, loadavg } from "node:os";
 import { parseArgs } from "node:util";
-import { cleanupScope, requireProgram, run } from "../../kit/index.ts";
+import { cleanupScope, outputOf } from "../../kit/index.ts";
 import { benchAge } from "./age.ts";
 import { benchAgent } from "./agent.ts";
 import { benchCentre, benchPeerScale, benchScale } from "./cost.ts";
@@ -32,10 +32,7 @@ try {
   console.log(
     `${cpus().length} cores of ${cpus()[0]?.model}, load average ${loadavg()[0]}, Node ${process.version}`,
   );
-  for (const program of ["nats-server", "prometheus", "victoria-metrics", "vmagent"]) {
-    const { stdout, stderr } = await run(requireProgram(program), ["--version"]);
-    console.log(`${program}: ${(stdout || stderr).split("\n")[0]}`);
-  }
+  console.log(await outputOf("dpkg-query", ["--show", "nats-server", "prometheus", "victoria-metrics"]));
   const modes = [
     ...(values.tls === "on" ? [] : [undefined]),
     ...(values.tls === "off" ? [] : [await makeTls()]),
