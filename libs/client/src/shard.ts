@@ -3,8 +3,8 @@ import type { ClientClock } from "./clock.ts";
 import type { SiteCopy } from "./site-copy.ts";
 import { Unauthorized, type WatchOptions, watch, watchUrl } from "./watch.ts";
 
-/** Far above any hub's `maxSites`: it only stops a stream that names new sites without end. */
-const maxSites = 65_536;
+/** Above any hub's `maxSites`: it only stops a stream that names new sites without end. */
+const maxSites = 131_072;
 const firstPauseMs = 250;
 const longestPauseMs = 4000;
 
