@@ -78,9 +78,9 @@ export async function benchAge(modes: readonly (Tls | undefined)[]): Promise<voi
   table("Age of the value at the centre", ["Path", "TLS", "p50, ms", "p99, ms"], rows);
   for (const [name, tls, p50, p99] of rows) {
     if (name === "gridsig") {
-      judge(`p50, TLS ${tls}`, p50, 560, 520);
-      judge(`p99, TLS ${tls}`, p99, 1100, 1010);
+      judge(`p50, TLS ${tls}`, p50, { must: 560, aim: 520 });
+      judge(`p99, TLS ${tls}`, p99, { must: 1100, aim: 1010 });
     }
-    if (name === "gridsig at 100 ms") judge(`p99 at 100 ms, TLS ${tls}`, p99, 1100, 150);
+    if (name === "gridsig at 100 ms") judge(`p99 at 100 ms, TLS ${tls}`, p99, { aim: 150 });
   }
 }

@@ -86,7 +86,7 @@ export async function benchAgent(modes: readonly (Tls | undefined)[]): Promise<v
       sides.map(([name, { cores, peakMB, delivered }]) => [name, cores, peakMB, percent(delivered)]),
     );
     for (const [name, { delivered }] of sides) requireDelivered(name, delivered);
-    judge("CPU, as a share of vmagent's", ours.cores / theirs.cores, 1.5, 1);
-    judge("peak MB", ours.peakMB, 160, 100);
+    judge("CPU, as a share of vmagent's", ours.cores / theirs.cores, { must: 1.5, aim: 1 });
+    judge("peak MB", ours.peakMB, { must: 160, aim: 100 });
   }
 }

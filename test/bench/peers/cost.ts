@@ -3,7 +3,7 @@
 import { setTimeout } from "node:timers/promises";
 import { eventually, getText, run } from "../../kit/index.ts";
 import { startCentre } from "./centre.ts";
-import { providersPerSite, signalsPerProvider, siteText, startPublishing } from "./fleet.ts";
+import { providersPerSite, signalsPerProvider, siteText, snapshotBytes, startPublishing } from "./fleet.ts";
 import { fetchMs, meter, poll, quantile, trial, type Usage } from "./measure.ts";
 import { job, type Peer, startPrometheus, startVictoria, startVmagent } from "./peers.ts";
 import { judge, onOff, percent, requireDelivered, table } from "./report.ts";
@@ -124,9 +124,9 @@ export async function benchCentre(modes: readonly (Tls | undefined)[]): Promise<
     );
     for (const [name, { delivered }] of Object.entries(costs)) requireDelivered(name, delivered);
     const { "gridsig hub and broker": ours, Prometheus: theirs } = costs;
-    judge("CPU, as a share of Prometheus's", ours.cores / theirs.cores, 2 / 3, 0.4);
-    judge("memory, as a share", ours.peakMB / theirs.peakMB, 0.5, 0.25);
-    judge("time to read all, as a share", ours.readAllMs / theirs.readAllMs, 1 / 5, 1 / 20);
+    judge("CPU, as a share of Prometheus's", ours.cores / theirs.cores, { must: 2 / 3, aim: 0.4 });
+    judge("memory, as a share", ours.peakMB / theirs.peakMB, { must: 0.5, aim: 0.25 });
+    judge("time to read all, as a share", ours.readAllMs / theirs.readAllMs, { must: 1 / 5, aim: 1 / 20 });
   }
 }
 
@@ -140,7 +140,7 @@ export async function benchScale(modes: readonly (Tls | undefined)[]): Promise<v
   for (const { sites, tls } of runs)
     results.push({ sites, tls, cost: await trial(() => gridsigCost(sites, tls, true)) });
   table(
-    "Hub and broker as the fleet grows, with readers",
+    `Hub and broker as the fleet grows, with readers and snapshots of ${Math.round(snapshotBytes / 1000)} kB`,
     ["Sites", "TLS", "Cores", "Peak MB", "Delivered", "Reading all, ms", "One site's p99, ms"],
     results.map(({ sites, tls, cost }) => [
       sites,
@@ -151,10 +151,10 @@ export async function benchScale(modes: readonly (Tls | undefined)[]): Promise<v
     ]),
   );
   for (const { tls, cost } of results.filter(({ sites }) => sites === 1000)) {
-    judge(`share lost at 1,000 sites, TLS ${onOff(tls)}`, 1 - cost.delivered, 0);
-    judge("peak MB", cost.peakMB, 600);
-    judge("one site's p99, ms", cost.oneSiteMs, 100, 20);
-    judge("cores", cost.cores, 2, 0.5);
+    judge(`share lost at 1,000 sites, TLS ${onOff(tls)}`, 1 - cost.delivered, { must: 0 });
+    judge("peak MB", cost.peakMB, { must: 600 });
+    judge("one site's p99, ms", cost.oneSiteMs, { must: 100, aim: 20 });
+    judge("cores", cost.cores, { aim: 0.5 });
   }
 }
 

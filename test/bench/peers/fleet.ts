@@ -44,6 +44,8 @@ const texts = seconds.map((providers) =>
   ),
 );
 
+export const snapshotBytes: number = JSON.stringify(seconds[0]).length;
+
 /** One site's present values, as a peer scrapes them. */
 export const siteText = (): Buffer => texts[Math.floor(Date.now() / 1000) % variants] ?? Buffer.alloc(0);
 

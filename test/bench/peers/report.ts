@@ -9,13 +9,13 @@ export function table(title: string, head: readonly string[], rows: readonly (re
   console.log(`\n## ${title}\n\n${lines.join("\n")}\n`);
 }
 
-/** Says whether a figure is within what it must be, and within the aim. A miss fails the run. */
-export function judge(what: string, figure: number, must: number, aim?: number): void {
-  const verdict = (limit: number): string => `${figure <= limit ? "met" : "missed"} (${text(limit)})`;
-  console.log(
-    `- ${what}: ${text(figure)}; must: ${verdict(must)}${aim === undefined ? "" : `; aim: ${verdict(aim)}`}`,
+/** Says whether a figure is within its bounds. Missing a `must` fails the run. */
+export function judge(what: string, figure: number, bounds: { must?: number; aim?: number }): void {
+  const verdicts = Object.entries(bounds).map(
+    ([kind, bound]) => `${kind} ${text(bound)}: ${figure <= bound ? "met" : "missed"}`,
   );
-  if (!(figure <= must)) process.exitCode = 1;
+  console.log(`- ${what}: ${[text(figure), ...verdicts].join("; ")}`);
+  if (bounds.must !== undefined && !(figure <= bounds.must)) process.exitCode = 1;
 }
 
 /** A side that dropped data did less work, and its cost cannot be compared. */

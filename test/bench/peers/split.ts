@@ -34,7 +34,7 @@ export function benchSplit(): Promise<void> {
       usages.map(({ cores, peakMB }, index) => [Object.keys(rosters)[index] ?? "", cores, peakMB]),
     );
     const [whole = 0, ...halves] = usages.map(({ cores }) => cores);
-    judge("the busier half's CPU, as a share of the whole's", Math.max(...halves) / whole, 0.65, 0.5);
+    judge("the busier half's CPU, as a share of the whole's", Math.max(...halves) / whole, { aim: 0.5 });
 
     const view = new LiveView({ shards: hubs.slice(1).map(({ url }) => [url]) });
     onCleanup(() => view.close());

@@ -63,5 +63,5 @@ export async function benchWatchers(modes: readonly (Tls | undefined)[]): Promis
     }
   }
   table("From snapshot to watcher", ["Each watcher takes", "TLS", "p50, ms", "p99, ms", "Delivered"], rows);
-  for (const [name, tls, , p99] of rows) judge(`p99, ${name}, TLS ${tls}`, p99, 25, 5);
+  for (const [name, tls, , p99] of rows) judge(`p99, ${name}, TLS ${tls}`, p99, { must: 25, aim: 5 });
 }
