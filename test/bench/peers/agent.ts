@@ -6,7 +6,7 @@ import { providersAt, startCentre, startWith } from "./centre.ts";
 import { meter, trial, type Usage } from "./measure.ts";
 import { job, startVmagent } from "./peers.ts";
 import { judge, onOff, percent, requireDelivered, table } from "./report.ts";
-import { serve, serveTargets } from "./serve.ts";
+import { serve } from "./serve.ts";
 import type { Tls } from "./tls.ts";
 import { busyVllmText } from "./vllm-text.ts";
 
@@ -16,19 +16,17 @@ const measuredMs = 20_000;
 
 interface Scraping {
   readonly pid: number | undefined;
-  /** How many providers' scrapes have reached the far end so far. */
+  /** How many scrapes it has read and passed on. */
   arrived(): Promise<number>;
 }
 
 async function gridsigAgent(urls: string[], tls: Tls | undefined): Promise<Scraping> {
   const { hub, nats } = await startCentre(tls);
-  const { pid } = await startWith("agent", { site: "site", nats, providers: providersAt(urls) });
+  const { pid, url } = await startWith("agent", { site: "site", nats, providers: providersAt(urls) });
   async function arrived(): Promise<number> {
-    const samples = await scrape(hub.url);
-    return (
-      (samples.value("grid_site_snapshots_total") ?? 0) *
-      samples.select("grid_provider_running_requests").length
-    );
+    const atHub = (await scrape(hub.url)).select("grid_provider_running_requests").length;
+    const read = (await scrape(url)).select("grid_provider_scrape_total", { result: "success" });
+    return (read.reduce((sum, { value }) => sum + value, 0) * atHub) / providerCount;
   }
   return { pid, arrived };
 }
@@ -40,7 +38,8 @@ async function vmagent(urls: string[], tls: Tls | undefined): Promise<Scraping> 
     tls,
   );
   const { pid, url } = await startVmagent(job(urls, undefined), sink, tls);
-  const rowsPerScrape = new Samples(busyVllmText(0)).all.length;
+  // It adds six rows of its own to each scrape.
+  const rowsPerScrape = new Samples(busyVllmText(0)).all.length + 6;
   async function arrived(): Promise<number> {
     const rows = /^vmagent_remotewrite_block_size_rows_sum (\S+)/m.exec(await getText(`${url}/metrics`));
     return Number(rows?.[1]) / rowsPerScrape;
@@ -56,23 +55,46 @@ async function costs(tls: Tls | undefined): Promise<(Usage & { delivered: number
     body = Buffer.from(busyVllmText(++second));
   }, 1000);
   onCleanup(() => clearInterval(timer));
-  const urls = await serveTargets(providerCount, () => body);
-  const sides = await Promise.all([gridsigAgent(urls, tls), vmagent(urls, tls)]);
-  await setTimeout(warmUpMs);
-  return Promise.all(
-    sides.map(async ({ pid, arrived }) => {
-      const [usage, end] = [meter(pid), setTimeout(measuredMs)];
-      const before = await arrived();
-      await end;
-      const used = usage();
-      // A second of grace, for what is on its way.
-      await setTimeout(1000);
-      return {
-        ...used,
-        delivered: Math.min(1, ((await arrived()) - before) / ((providerCount * measuredMs) / 1000)),
-      };
+  const sides = await Promise.all(
+    [gridsigAgent, vmagent].map(async (start) => {
+      const engines = await serveEngines(() => body);
+      return { engines, ...(await start(engines.urls, tls)) };
     }),
   );
+  await setTimeout(warmUpMs);
+  return Promise.all(
+    sides.map(async ({ pid, arrived, engines }) => {
+      const usage = meter(pid);
+      await setTimeout(measuredMs);
+      const used = usage();
+      const due = engines.close();
+      await setTimeout(1500);
+      return { ...used, delivered: (await arrived()) / due };
+    }),
+  );
+}
+
+/** `close` ends the answers, and says how many there should have been at one a second. */
+async function serveEngines(body: () => Buffer): Promise<{ urls: string[]; close(): number }> {
+  const scraped = new Map<string | undefined, { first: number; last: number }>();
+  let open = true;
+  const origin = await serve(({ url }, response) => {
+    if (!open) return void response.writeHead(503).end();
+    const now = performance.now();
+    scraped.set(url, { first: scraped.get(url)?.first ?? now, last: now });
+    response.setHeader("content-type", "text/plain; version=0.0.4").end(body());
+  });
+  return {
+    urls: Array.from({ length: providerCount }, (_, index) => `${origin}/${index}/metrics`),
+    close() {
+      open = false;
+      if (scraped.size < providerCount) throw new Error(`only ${scraped.size} providers were scraped`);
+      return [...scraped.values()].reduce(
+        (sum, { first, last }) => sum + Math.round((last - first) / 1000) + 1,
+        0,
+      );
+    },
+  };
 }
 
 export async function benchAgent(modes: readonly (Tls | undefined)[]): Promise<void> {

@@ -3,6 +3,7 @@
 
 import { cpus, loadavg } from "node:os";
 import { parseArgs } from "node:util";
+import { messageOf } from "@gridsig/runtime";
 import { cleanupScope, outputOf } from "../../kit/index.ts";
 import { benchAge } from "./age.ts";
 import { benchAgent } from "./agent.ts";
@@ -38,7 +39,11 @@ try {
     ...(values.tls === "off" ? [] : [await makeTls()]),
   ];
   for (const [name, part] of parts) {
-    if (positionals.length === 0 || positionals.includes(name)) await part(modes);
+    if (positionals.length > 0 && !positionals.includes(name)) continue;
+    await part(modes).catch((error: unknown) => {
+      console.error(`${name} failed: ${messageOf(error)}`);
+      process.exitCode = 1;
+    });
   }
 } finally {
   await cleanUp();
