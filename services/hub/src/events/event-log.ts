@@ -18,6 +18,10 @@ export interface EventLogOptions {
 
 const tickMs = 250;
 const reopenMs = 1000;
+/** Asking after the stream at every tick was most of an idle hub's work, so a quiet one is asked less often. */
+const quietLookMs = 2000;
+/** A write is heard before it is stored, which may take as long as its timeout. */
+const stirredForMs = 2500;
 /** Agents answer a hub that has just connected within 250 ms. */
 const settleMs = 500;
 /** When to look for sites that fell silent while no hub ran: after the default window, and up to the longest. */
@@ -32,7 +36,7 @@ export class EventLog extends EventEmitter<{ change: [] }> {
   readonly #memory = new MemoryLog();
   readonly #outbox = new Outbox();
   readonly #rollCalls = [...rollCallsMs];
-  readonly #cancel: Cancel;
+  readonly #cancels: readonly Cancel[];
   #stored: StoredLog | undefined;
   /** How far this hub has read what all hubs wrote. */
   #tail: { readonly log: string; readonly seq: number } | undefined;
@@ -42,6 +46,8 @@ export class EventLog extends EventEmitter<{ change: [] }> {
   #openAt = 0;
   #connectedAt = 0;
   #listeningSince = 0;
+  #lookedAt = 0;
+  #writeHeardAt = Number.NEGATIVE_INFINITY;
 
   constructor(options: EventLogOptions) {
     super();
@@ -56,10 +62,15 @@ export class EventLog extends EventEmitter<{ change: [] }> {
       this.#noJetStream = false;
       this.#use(undefined);
     });
-    this.#cancel = clock.every(tickMs, () => {
-      for (const history of this.#histories.values()) history.tick();
-      void this.#sync();
-    });
+    this.#cancels = [
+      link.subscribe(subjects.events("*"), () => {
+        this.#writeHeardAt = clock.now();
+      }),
+      clock.every(tickMs, () => {
+        for (const history of this.#histories.values()) history.tick();
+        if (!this.#isQuiet()) void this.#sync();
+      }),
+    ];
   }
 
   history(site: string): SiteHistory {
@@ -94,7 +105,7 @@ export class EventLog extends EventEmitter<{ change: [] }> {
   }
 
   stop(): void {
-    this.#cancel();
+    for (const cancel of this.#cancels) cancel();
   }
 
   #record({ steps, ...sighting }: Sighting): void {
@@ -107,11 +118,22 @@ export class EventLog extends EventEmitter<{ change: [] }> {
     if (!this.#stored && steps.length > 0) this.emit("change");
   }
 
+  #isQuiet(): boolean {
+    const now = this.#options.clock.now();
+    return (
+      this.#stored !== undefined &&
+      this.#outbox.empty &&
+      now - this.#writeHeardAt > stirredForMs &&
+      now - this.#lookedAt < quietLookMs
+    );
+  }
+
   async #sync(): Promise<void> {
     const { link, clock } = this.#options;
     const { connection } = link;
     if (this.#syncing || !connection || clock.now() < this.#openAt) return;
     this.#syncing = true;
+    this.#lookedAt = clock.now();
     try {
       const stored = this.#stored ?? (await StoredLog.open(connection));
       this.#noJetStream = false;

@@ -17,6 +17,10 @@ const writesPerTurn = 64;
 export class Outbox {
   readonly #sites = new Map<string, Backlog<Pending>>();
 
+  get empty(): boolean {
+    return this.#sites.size === 0;
+  }
+
   push(sighting: Pending): void {
     const backlog = this.#sites.get(sighting.site) ?? new Backlog();
     this.#sites.set(sighting.site, backlog);
