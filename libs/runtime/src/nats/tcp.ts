@@ -12,6 +12,7 @@ import {
 import { version } from "../version.ts";
 import type { TlsMaterial } from "./credentials.ts";
 import type { Line } from "./line.ts";
+import { readByTurn } from "./read-by-turn.ts";
 
 export type LogIn = (options: ConnectionOptions) => Promise<NatsConnection>;
 
@@ -75,9 +76,7 @@ class SocketTransport implements Transport {
   async *[Symbol.asyncIterator](): AsyncIterableIterator<Uint8Array> {
     try {
       yield this.#greeting;
-      yield* this.#socket;
-    } catch {
-      // The line keeps the socket's error.
+      yield* readByTurn(this.#socket);
     } finally {
       // Only now, since the broker's last words say why it closed.
       this.#closed.resolve();

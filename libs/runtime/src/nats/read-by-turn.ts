@@ -1,0 +1,25 @@
+import type { Readable } from "node:stream";
+
+/**
+ * Yields as one chunk all that arrived in a turn of the event loop. TLS hands over 16 KiB at a time, and taking each
+ * piece through the client on its own cost a hub a twelfth of its time. An error ends it as a close does.
+ */
+export async function* readByTurn(socket: Readable): AsyncGenerator<Buffer> {
+  const pieces: Buffer[] = [];
+  let wake = (): void => {};
+  socket.on("data", (piece: Buffer) => {
+    if (pieces.push(piece) === 1) setImmediate(() => wake());
+  });
+  socket.on("close", () => wake());
+  socket.resume();
+  while (pieces.length > 0 || !socket.destroyed) {
+    const taken = pieces.splice(0);
+    const [first] = taken;
+    if (first) yield taken.length === 1 ? first : Buffer.concat(taken);
+    else {
+      await new Promise<void>((resolve) => {
+        wake = resolve;
+      });
+    }
+  }
+}
