@@ -53,6 +53,8 @@ export function createHttpServer({ log, clock = systemClock, http }: HttpServerO
   const connections = new Connections(maxConnections);
   const app = fastify({
     forceCloseConnections: true,
+    // Given any, fastify does not load its own, which take several MB.
+    schemaController: { compilersFactory: { buildValidator: setBelow, buildSerializer: setBelow } },
     serverFactory(handler): Server {
       const server: Server = access.tls?.createServer(serverOptions) ?? createServer(serverOptions);
       server.timeout = silenceMs;
@@ -102,6 +104,10 @@ export function createHttpServer({ log, clock = systemClock, http }: HttpServerO
     return sendProblem(reply, 500, "The request failed; the server's log has the cause.");
   });
   return app;
+}
+
+function setBelow(): never {
+  throw new Error("a schema compiler was built, though one is set");
 }
 
 const listenFaults: Readonly<Record<string, string>> = {
