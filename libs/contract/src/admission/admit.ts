@@ -1,8 +1,9 @@
+import { z } from "zod";
 import { limits } from "../limits.ts";
 import type { Refusal, RefusalReason } from "../refusal-reasons.ts";
 import { type Envelope, envelopeSchema } from "../snapshot.ts";
 import { quote } from "../text.ts";
-import { duration, type FieldRule, flag, isObject, optional } from "./fields.ts";
+import { duration, type FieldRule, flag, isObject, type JsonObject, optional } from "./fields.ts";
 import { type AdmittedProvider, admitProviders, type Pins } from "./providers.ts";
 import { Tally } from "./tally.ts";
 
@@ -24,6 +25,8 @@ export interface AdmittedSnapshot {
 }
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
+/** Interpreted, the schema took a twentieth of a hub's time. Compiled at first use, since a page may not. */
+let compiledEnvelope: typeof envelopeSchema | undefined;
 
 const version: FieldRule<string> = {
   accepts: (value): value is string =>
@@ -46,17 +49,19 @@ export function readEnvelope(payload: Uint8Array, site?: string): EnvelopeResult
     return refusal("malformed", "the body is not UTF-8 JSON");
   }
   if (!isObject(body)) return refusal("malformed", `the body is ${quote(body)}, not an object`);
-  const parsed = envelopeSchema.safeParse(body);
-  if (!parsed.success) {
-    const [issue] = parsed.error.issues;
-    const field = String(issue?.path[0]);
-    const found = body[field] === undefined ? "missing" : `${quote(body[field])} (${issue?.message})`;
-    return refusal("malformed", `${field} is ${found}`);
+  compiledEnvelope ??= z.compile(envelopeSchema);
+  if (!z.validate(compiledEnvelope, body)) return refusal("malformed", envelopeFault(body));
+  if (site !== undefined && body.site !== site) {
+    return refusal("site_mismatch", `the body names the site ${quote(body.site)}`);
   }
-  if (site !== undefined && parsed.data.site !== site) {
-    return refusal("site_mismatch", `the body names the site ${quote(parsed.data.site)}`);
-  }
-  return { ok: true, envelope: parsed.data };
+  return { ok: true, envelope: body };
+}
+
+function envelopeFault(body: JsonObject): string {
+  const issue = envelopeSchema.safeParse(body).error?.issues[0];
+  const field = String(issue?.path[0]);
+  const found = body[field] === undefined ? "missing" : `${quote(body[field])} (${issue?.message})`;
+  return `${field} is ${found}`;
 }
 
 /** Keeps what the contract allows of a snapshot, and counts the rest by reason. */

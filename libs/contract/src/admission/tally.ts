@@ -15,6 +15,7 @@ export class Tally {
   }
 
   refusals(): Refusal[] {
+    if (this.refused === 0) return [];
     return refusalReasonNames.flatMap((reason) => {
       const entry = this.#byReason.get(reason);
       return entry ? [{ reason, ...entry }] : [];

@@ -1,6 +1,7 @@
 import { type AdmittedSnapshot, type AgentView, byteOrder, limits } from "@gridsig/contract";
 import { seconds } from "@gridsig/fleet";
 import { type Arrival, DelayMeter } from "./delay-meter.ts";
+import { dropOldest } from "./drop-oldest.ts";
 
 interface Agent {
   readonly id: string;
@@ -51,14 +52,9 @@ export class SiteAgents {
       heardAt: arrival.at,
       delayMs,
     });
-    const [longestUnheard] = this.#agents.keys();
-    if (this.#agents.size > limits.agentsPerSite && longestUnheard !== undefined)
-      this.#agents.delete(longestUnheard);
+    dropOldest(this.#agents, limits.agentsPerSite);
 
-    // Judged as of the newest sending, so that working through a backlog hands nothing over.
-    const asOf = Math.max(...Array.from(this.#agents.values(), sentAt));
-    const [best] = this.#present(asOf).sort(byPreference);
-    const followed = best === undefined || best.id === id;
+    const followed = this.#agents.size === 1 || (this.#best()?.id ?? id) === id;
     const tookOverFrom = followed && this.#followedId !== id ? this.#followedId : undefined;
     if (followed) this.#followedId = id;
     return { delayMs, followed, tookOverFrom };
@@ -87,6 +83,12 @@ export class SiteAgents {
         lastHeardSeconds: seconds(now - agent.heardAt),
         delaySeconds: seconds(agent.delayMs),
       }));
+  }
+
+  /** Judged as of the newest sending, so that working through a backlog hands nothing over. */
+  #best(): Agent | undefined {
+    const asOf = Math.max(...Array.from(this.#agents.values(), sentAt));
+    return this.#present(asOf).sort(byPreference)[0];
   }
 
   #present(asOf: number): Agent[] {

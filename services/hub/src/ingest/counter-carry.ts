@@ -5,6 +5,7 @@ import {
   providerSignalNames,
   providerSignals,
 } from "@gridsig/contract";
+import { dropOldest } from "./drop-oldest.ts";
 
 type Counters<Name extends string> = Partial<Record<Name, number>>;
 
@@ -35,10 +36,7 @@ export class CounterCarry {
         this.#remember(`${provider.name}/${model.name}`, model.signals, modelSignalNames);
       }
     }
-    for (const oldest of this.#owners.keys()) {
-      if (this.#owners.size <= maxOwners) break;
-      this.#owners.delete(oldest);
-    }
+    dropOldest(this.#owners, maxOwners);
   }
 
   apply(reported: readonly AdmittedProvider[]): readonly AdmittedProvider[] {

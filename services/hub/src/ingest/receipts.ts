@@ -6,6 +6,7 @@ import {
   type Refusal,
   receiptEveryMs,
 } from "@gridsig/contract";
+import { dropOldest } from "./drop-oldest.ts";
 
 export type ReceiptBody = Omit<Receipt, "hubId">;
 
@@ -47,8 +48,7 @@ export class Receipts {
     };
     this.#byAgent.delete(agentId);
     this.#byAgent.set(agentId, standing);
-    const [longestUnheard = ""] = this.#byAgent.keys();
-    if (this.#byAgent.size > limits.agentsPerSite) this.#byAgent.delete(longestUnheard);
+    dropOldest(this.#byAgent, limits.agentsPerSite);
     this.#sendIfDue(standing, now);
   }
 
