@@ -10,8 +10,9 @@ import { judge, onOff, percent, requireDelivered, table } from "./report.ts";
 import { serveTargets } from "./serve.ts";
 import type { Tls } from "./tls.ts";
 
-const warmUpMs = 10_000;
-const measuredMs = 20_000;
+// A centre runs for weeks. V8 is still compiling half a minute in, and Prometheus's heap is still growing.
+const warmUpMs = 40_000;
+const measuredMs = 40_000;
 
 interface Cost extends Usage {
   readonly delivered: number;
