@@ -123,6 +123,43 @@ describe("failing over", () => {
     expect(calls.at(-1).origin).toBe(b);
   });
 
+  test("from a hub that hangs, before the view expires", async () => {
+    const { clock, sync, send, write, view, client } = await scene();
+    await sync(a, [site("eu")]);
+    await send(a, "site", site("eu"));
+    await write(a, ": 9000000\n\n");
+    await clock.advanceAsync(2499);
+    expect(view.status.hub).toBe(a);
+    await clock.advanceAsync(2);
+    expect(view.status.error).toBe(`${a}: silent for 2.5 s`);
+    expect(client.pick("m")).toMatchObject({ site: "eu" });
+    await sync(b, [site("eu")]);
+    expect(view.status.hub).toBe(b);
+  });
+
+  test.each([
+    ["there is no other hub", [a], [["site", site("eu")]]],
+    ["the site was only in the opening state", [a, b], []],
+    ["the site is slow", [a, b], [["site", { ...site("eu"), windowSeconds: 182 }]]],
+    ["the site is silent", [a, b], [["site", { ...site("eu"), state: "silent" }]]],
+    [
+      "the site is gone",
+      [a, b],
+      [
+        ["site", site("eu")],
+        ["removed", { name: "eu" }],
+      ],
+    ],
+  ])("not so soon if %s", async (_, hubs, events) => {
+    const { clock, sync, send, view } = await scene({ hubs });
+    await sync(a, [site("eu")]);
+    for (const [event, data] of events) await send(a, event, data);
+    await clock.advanceAsync(7499);
+    expect(view.status.hub).toBe(a);
+    await clock.advanceAsync(2);
+    expect(view.status.error).toBe(`${a}: silent for 7.5 s`);
+  });
+
   test.each([
     [[a, b], "lost", [a, b]],
     [[a], "live", [a]],

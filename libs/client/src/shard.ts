@@ -30,6 +30,7 @@ export class Shard {
   status: LinkStatus = { state: "connecting", brokerConnected: false, models: {}, unauthorized: false };
 
   readonly #hubs: readonly { hub: string; url: URL }[];
+  readonly #hasSpare: boolean;
   readonly #options: WatchOptions & { clock: ClientClock };
   readonly #observer: Observer;
   readonly #failures = new Map<string, unknown>();
@@ -41,6 +42,7 @@ export class Shard {
 
   constructor(hubs: readonly string[], options: WatchOptions & { clock: ClientClock }, observer: Observer) {
     this.#hubs = hubs.map((hub) => ({ hub, url: watchUrl(hub, options.filter) }));
+    this.#hasSpare = hubs.length > 1;
     this.#options = options;
     this.#observer = observer;
   }
@@ -65,7 +67,7 @@ export class Shard {
     const abort = new AbortController();
     this.#interrupt = () => abort.abort();
     let opening: Map<string, SiteCopy> | undefined = new Map();
-    for await (const change of watch(url, this.#options, abort)) {
+    for await (const change of watch(url, { ...this.#options, hasSpare: this.#hasSpare }, abort)) {
       if (this.#closed) return;
       if (change.kind === "site") {
         if (opening) opening.set(change.copy.name, change.copy);
@@ -105,7 +107,7 @@ export class Shard {
 
   #heard(hub: string, status: HubStatus): void {
     this.status = { ...this.status, ...status };
-    if (!status.brokerConnected && this.#hubs.length > 1) throw new Error("it has lost its broker");
+    if (!status.brokerConnected && this.#hasSpare) throw new Error("it has lost its broker");
     this.#failures.clear();
     this.#pauseMs = firstPauseMs;
     this.status = { ...status, state: "live", hub, unauthorized: false };

@@ -32,6 +32,11 @@ export class SiteCopy {
     return this.#byModel.keys();
   }
 
+  /** Half of a live site's window is more than its interval, so by then a working hub has news of it. */
+  get newsDueMs(): number {
+    return this.#stated.state === "live" ? this.#windowMs / 2 : Infinity;
+  }
+
   isNewerThan(other: SiteCopy): boolean {
     return this.#sentAt > other.#sentAt + sameSnapshotMs;
   }

@@ -45,10 +45,13 @@ export function watchUrl(hub: string, filter: WatchFilter = {}): URL {
   return url;
 }
 
-/** One connection to one hub. It lasts until `abort` is used, or throws why it could not. */
+/**
+ * One connection to one hub. It lasts until `abort` is used, or throws why it could not. With a spare hub to turn
+ * to, it gives up on a hung one before the view expires.
+ */
 export async function* watch(
   url: URL,
-  options: WatchOptions & { clock: ClientClock },
+  options: WatchOptions & { clock: ClientClock; hasSpare: boolean },
   abort: AbortController,
 ): AsyncGenerator<Change> {
   const { clock } = options;
@@ -62,14 +65,19 @@ export async function* watch(
     cancel();
     cancel = giveUpIn(silenceMs, "silent for");
     let opening = true;
+    let patienceMs = silenceMs;
     for await (const item of readEventStream(body)) {
       abort.signal.throwIfAborted();
-      cancel();
-      cancel = giveUpIn(silenceMs, "silent for");
       const now = clock.now();
       const writtenAt = time.writtenAt(item.kind === "event" ? item.id : item.text, now, opening);
       if (now - writtenAt > silenceMs) throw new Error(`its events arrive over ${silenceMs / 1000} s late`);
-      const change = item.kind === "event" && changeOf(item.event, item.data, writtenAt);
+      const change = item.kind === "event" ? changeOf(item.event, item.data, writtenAt) : undefined;
+      // The opening state may hold a site that has just died, and would send a client from hub to hub.
+      if (change && options.hasSpare && !opening) {
+        patienceMs = change.kind === "site" ? Math.min(silenceMs, change.copy.newsDueMs) : silenceMs;
+      }
+      cancel();
+      cancel = giveUpIn(patienceMs, "silent for");
       if (!change) continue;
       if (change.kind === "synced") opening = false;
       yield change;
