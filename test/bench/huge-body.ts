@@ -1,7 +1,6 @@
 // What a provider with a 15 MiB exposition costs the agent, and the provider beside it. The neighbour reports the
 // time as its running requests, so a reader at the hub can tell the age of each reading. Linux only, for /proc.
 
-import { readFileSync } from "node:fs";
 import { loadavg } from "node:os";
 import { setTimeout } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
@@ -18,6 +17,7 @@ import {
   startNats,
   vllmText,
 } from "../kit/index.ts";
+import { peakMB } from "./peers/measure.ts";
 
 const trialMs = 6000;
 const pollMs = 10;
@@ -57,10 +57,6 @@ async function readingAgeMs(hubUrl: string): Promise<number> {
   return performance.now() - takenAt;
 }
 
-function peakRssMiB(pid: number | undefined): number {
-  return Math.round(Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024);
-}
-
 async function measure({ body, encoding = "identity" }: Trial): Promise<Record<string, number>> {
   const neighbour = await serveHttp((_, response) =>
     response.end(vllmText({ model: "m", running: Math.round(performance.now()), waiting: 0, kv: 0 })),
@@ -79,7 +75,7 @@ async function measure({ body, encoding = "identity" }: Trial): Promise<Record<s
   }
   const scrapes = { grid_provider: "huge", result: "success" };
   return {
-    "peak RSS, MiB": peakRssMiB(agent.pid),
+    "peak MB": Math.round(peakMB(agent.pid)),
     "neighbour's worst age, ms": Math.round(worstMs),
     "huge bodies read": (await scrape(agent.url)).value("grid_provider_scrape_total", scrapes) ?? 0,
   };

@@ -17,7 +17,7 @@ function cpuSeconds(pid: Pid): number {
   return (Number(fields[11]) + Number(fields[12])) / ticksPerSecond;
 }
 
-function peakMB(pid: Pid): number {
+export function peakMB(pid: Pid): number {
   return (Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) * 1024) / 1e6;
 }
 

@@ -1,6 +1,5 @@
-import { X509Certificate } from "node:crypto";
 import { createSecureContext, type SecureContext } from "node:tls";
-import { type Clock, messageOf, type TlsSettings } from "@gridsig/runtime";
+import { type Clock, isCertificate, messageOf, type TlsSettings } from "@gridsig/runtime";
 import { RenewableFile } from "./renewable-file.ts";
 import { opensslReason, ScrapeError } from "./scrape-error.ts";
 
@@ -57,13 +56,5 @@ function contextOf([ca, cert, key]: readonly (string | undefined)[]): SecureCont
   } catch (error) {
     const cause = opensslReason(error) ?? messageOf(error);
     throw new ScrapeError("config", `tls.certFile and tls.keyFile cannot be used: ${cause}`);
-  }
-}
-
-function isCertificate(pem: string): boolean {
-  try {
-    return Boolean(new X509Certificate(pem));
-  } catch {
-    return false;
   }
 }

@@ -19,7 +19,6 @@ import { parseProviderFlag } from "./provider-flag.ts";
 
 export {
   type DiscoverSettings,
-  type EngineChoice,
   engineChoices,
   maxReplicas,
   metricsUrl,

@@ -4,7 +4,6 @@ import { z } from "zod";
 import { qualitySchema } from "../quality/settings.ts";
 
 export const engineChoices = ["auto", ...engines] as const;
-export type EngineChoice = (typeof engineChoices)[number];
 
 export const metricsUrl = field.scalar(
   "URL",
