@@ -116,9 +116,11 @@ const tether = `exec 3<&0; (read -r _ <&3; kill -s TERM -- -$$) >/dev/null 2>&1 
 
 /** In a process group of its own, where a terminal's Ctrl-C does not reach it before the last snapshot. */
 function spawnTethered(program: string, args: string[]): ChildProcessWithoutNullStreams {
+  // One core outruns the hub's one thread, and waking others took an eighth of the broker's time.
+  const env = { GOMAXPROCS: "1", ...process.env };
   const child = isProgram("/bin/sh")
-    ? spawn("/bin/sh", ["-c", tether, "sh", program, ...args], { detached: true })
-    : spawn(program, args);
+    ? spawn("/bin/sh", ["-c", tether, "sh", program, ...args], { env, detached: true })
+    : spawn(program, args, { env });
   child.stdout.resume();
   return child;
 }
