@@ -2,8 +2,9 @@ import { EventEmitter } from "node:events";
 import { signalsResponseSchema, sitesResponseSchema } from "@gridsig/contract";
 import { Fleet } from "@gridsig/fleet";
 import { FakeClock, recordingLogger } from "@gridsig/runtime/testing";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { createHubApp } from "./app.ts";
+import { Batch } from "./ingest/batch.ts";
 import { BrokerWatch } from "./ingest/broker-watch.ts";
 import { Ingest } from "./ingest/ingest.ts";
 
@@ -13,8 +14,9 @@ async function setUp() {
   const link = Object.assign(new EventEmitter(), { connected: false, flush: async () => true });
   const fleet = new Fleet(clock);
   const ingest = new Ingest({ fleet, log, sendReceipt() {} }, 8);
+  const batch = new Batch(clock, log);
   const app = await createHubApp(
-    { fleet, ingest, broker: new BrokerWatch(link, clock), certificates: () => [] },
+    { fleet, ingest, batch, broker: new BrokerWatch(link, clock), certificates: () => [] },
     log,
   );
   const providers = [{ name: "p", signals: { grid_provider_ready: 1, custom: 1 }, models: [{ name: "m" }] }];
@@ -25,7 +27,10 @@ async function setUp() {
     ingest,
     app,
     connect: () => Object.assign(link, { connected: true }).emit("connect"),
-    send: () => ingest.receive("eu", Buffer.from(JSON.stringify(body))),
+    send() {
+      const arrival = { at: clock.now(), stallMs: 0 };
+      batch.add(1, () => ingest.receive("eu", Buffer.from(JSON.stringify(body)), arrival));
+    },
     statuses: (...urls) => Promise.all(urls.map(async (url) => (await app.inject(url)).statusCode)),
     metrics: async () => (await app.inject("/metrics")).body,
   };
@@ -50,6 +55,34 @@ test("a hub that has heard its whole roster is ready at once", async () => {
   send();
   expect(await statuses("/v1/signals", "/readyz")).toEqual([200, 200]);
   expect(await metrics()).toContain('grid_site_info{grid_site="eu",optional="true"} 1');
+});
+
+test("a read sees a snapshot that waits in the batch, aged from its arrival", async () => {
+  const { clock, app, connect, send } = await setUp();
+  connect();
+  await clock.advanceAsync(2000);
+  send();
+  await clock.advanceAsync(80);
+  expect((await app.inject("/v1/signals")).json().sites).toMatchObject([{ name: "eu", ageSeconds: 0.08 }]);
+});
+
+test("a watcher gets each snapshot with no wait, until it leaves", async () => {
+  const { clock, app, ingest, connect, send } = await setUp();
+  connect();
+  await clock.advanceAsync(2000);
+  onTestFinished(() => app.close());
+  const response = await fetch(`${await app.listen({ host: "127.0.0.1", port: 0 })}/v1/watch`);
+  send();
+  const peer = ingest.peer("eu");
+  expect(peer.snapshotsApplied).toBe(1);
+
+  await response.body.cancel();
+  const waits = () => {
+    const before = peer.refusals.count("out_of_order");
+    send();
+    return peer.refusals.count("out_of_order") === before;
+  };
+  await expect.poll(waits, { timeout: 20_000 }).toBe(true);
 });
 
 test("a site is blamed for its silence only while the hub hears the broker", async () => {

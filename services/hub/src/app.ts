@@ -24,7 +24,7 @@ export async function createHubApp(
   log: Logger,
   http?: HttpSettings,
 ): Promise<HttpServer> {
-  const { fleet, ingest, broker } = context;
+  const { fleet, ingest, batch, broker } = context;
   const whyNotReady = (): string | undefined => {
     if (!broker.connected) return "The hub is not connected to its broker.";
     if (broker.warm || ingest.hearsWholeRoster()) return undefined;
@@ -39,6 +39,7 @@ export async function createHubApp(
 
   const app = createHttpServer({ log, clock: fleet.clock, http });
   app.addHook("onRequest", (request, reply, done) => {
+    batch.flush();
     const why = request.routeOptions.url?.startsWith("/v1/") && whyIncomplete();
     if (why) sendUnavailable(reply, why);
     else done();

@@ -10,6 +10,7 @@ import { BrokerLink } from "@gridsig/runtime/nats";
 import { createHubApp } from "./app.ts";
 import { EventLog } from "./events/event-log.ts";
 import { hubBroker } from "./hub-broker.ts";
+import { Batch } from "./ingest/batch.ts";
 import { BrokerWatch } from "./ingest/broker-watch.ts";
 import { Ingest } from "./ingest/ingest.ts";
 import type { ReceiptBody } from "./ingest/receipts.ts";
@@ -59,8 +60,13 @@ export async function startHub({ settings: initial, log, clock = systemClock }: 
   };
   const events = new EventLog({ link, broker, clock, log });
   const ingest = new Ingest({ fleet, log, sendReceipt, events }, settings.maxSites);
-  const receive = (site: string, payload: Uint8Array): boolean =>
-    ingest.receive(site, payload, broker.stallMs);
+  const batch = new Batch(clock, log);
+  const receive = (site: string, payload: Uint8Array, mute: () => void): void => {
+    const arrival = { at: clock.now(), stallMs: broker.stallMs };
+    batch.add(payload.length, () => {
+      if (ingest.receive(site, payload, arrival)) mute();
+    });
+  };
   const subscriptions = new Subscriptions({ link, receive, clock, log });
   const hear = (roster: Roster): void => {
     fleet.policy = policyOf(settings, roster);
@@ -87,13 +93,17 @@ export async function startHub({ settings: initial, log, clock = systemClock }: 
     { clock, log },
   );
 
-  const stopSweeping = clock.every(sweepEveryMs, () => ingest.sweep(broker.mayBlame));
+  const stopSweeping = clock.every(sweepEveryMs, () => {
+    batch.flush();
+    ingest.sweep(broker.mayBlame);
+  });
   let closeApp = async (): Promise<void> => {};
   async function stop(): Promise<void> {
     stopSweeping();
     events.stop();
     await enrolment?.stop();
     subscriptions.stop();
+    batch.flush();
     broker.stop();
     await closeApp();
     await link.stop();
@@ -107,7 +117,7 @@ export async function startHub({ settings: initial, log, clock = systemClock }: 
   }
 
   try {
-    const context = { fleet, ingest, events, broker, certificates: () => server.certificates() };
+    const context = { fleet, ingest, batch, events, broker, certificates: () => server.certificates() };
     const app = await createHubApp(context, log, settings.http);
     closeApp = () => app.close();
     const url = await listen(app, settings.listen);

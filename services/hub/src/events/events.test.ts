@@ -50,7 +50,8 @@ function setUp() {
       signals: { grid_provider_ready: up, ...signals },
     }));
     const body = { site: "eu", agentId, seq: seqs.get(agentId), intervalMs: 1000, providers, ...rest };
-    for (const { ingest } of hubs) ingest.receive("eu", Buffer.from(JSON.stringify(body)));
+    for (const { ingest } of hubs)
+      ingest.receive("eu", Buffer.from(JSON.stringify(body)), { at: clock.now(), stallMs: 0 });
   }
   return { clock, hub, send, stored, lines: () => stored.map(({ event }) => line(event)) };
 }

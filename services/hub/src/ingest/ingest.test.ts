@@ -18,7 +18,7 @@ function setUp(maxSites = 8) {
       requests === undefined ? [] : [{ name: "m", signals: { grid_model_requests_total: requests } }];
     const providers = [{ name, signals: { grid_provider_ready: ready, ...signals }, models }];
     const body = { site, agentId: "a", seq: ++seq, intervalMs: 1000, providers, ...top };
-    return ingest.receive(site, Buffer.from(JSON.stringify(body)), stallMs);
+    return ingest.receive(site, Buffer.from(JSON.stringify(body)), { at: clock.now(), stallMs });
   };
   const view = () => siteView(fleet.site("eu"), fleet.moment());
   return {

@@ -3,6 +3,7 @@ import { byName, isDnsLabel, quote, unknownPeer } from "@gridsig/contract";
 import type { Fleet } from "@gridsig/fleet";
 import type { Logger } from "@gridsig/runtime";
 import { BadNames } from "./bad-names.ts";
+import type { Arrival } from "./delay-meter.ts";
 import { Peer, type PeerOptions } from "./peer.ts";
 import { RefusalLedger } from "./refusal-ledger.ts";
 
@@ -35,9 +36,10 @@ export class Ingest {
 
   /** With a roster, its sites are known at once and no others are. Without one, any site may speak. */
   setRoster(roster: readonly RosterEntry[] | undefined): void {
+    const now = this.#fleet.clock.now();
     this.#hasRoster = roster !== undefined;
     const entries = new Map(roster?.map((entry) => [entry.name, entry]));
-    for (const name of entries.keys()) if (!this.#peers.has(name)) this.#add(name);
+    for (const name of entries.keys()) if (!this.#peers.has(name)) this.#add(name, now);
     for (const peer of this.#peers.values()) {
       peer.entry = entries.get(peer.name);
       if (roster && !peer.entry) this.#forget(peer.name, "site taken off the roster");
@@ -50,10 +52,9 @@ export class Ingest {
   }
 
   /** Returns whether the site is flooding the hub. */
-  receive(site: string, payload: Uint8Array, stallMs = 0): boolean {
-    const at = this.#fleet.clock.now();
-    const peer = this.#peers.get(site) ?? this.#meet(site, at);
-    return peer?.receive(payload, { at, stallMs }) ?? false;
+  receive(site: string, payload: Uint8Array, arrival: Arrival): boolean {
+    const peer = this.#peers.get(site) ?? this.#meet(site, arrival.at);
+    return peer?.receive(payload, arrival) ?? false;
   }
 
   /** `mayBlame` is false while a site's silence may be the hub's own deafness. */
@@ -93,11 +94,11 @@ export class Ingest {
       this.strangers.record({ reason: "site_cap", count: 1, example }, now);
       return undefined;
     }
-    return this.#add(site);
+    return this.#add(site, now);
   }
 
-  #add(site: string): Peer {
-    const peer = new Peer(site, this.#options);
+  #add(site: string, now: number): Peer {
+    const peer = new Peer(site, now, this.#options);
     this.#peers.set(site, peer);
     return peer;
   }

@@ -55,12 +55,12 @@ export class Peer {
   #recordedLive = false;
   #disagreement: { readonly since: number; warned: boolean } | undefined;
 
-  constructor(name: string, { fleet, log, sendReceipt, events }: PeerOptions) {
+  constructor(name: string, metAt: number, { fleet, log, sendReceipt, events }: PeerOptions) {
     this.name = name;
     this.#fleet = fleet;
     this.#log = log;
     this.#history = events?.history(name);
-    this.heardAt = this.#metAt = fleet.clock.now();
+    this.heardAt = this.#metAt = metAt;
     this.#rate = new RateLimit(this.heardAt);
     this.refusals = new RefusalLedger(name, log);
     this.#receipts = new Receipts((receipt) => sendReceipt(name, receipt));
@@ -69,6 +69,7 @@ export class Peer {
 
   /** Returns whether the site is flooding the hub. */
   receive(payload: Uint8Array, arrival: Arrival): boolean {
+    const startedAt = this.#fleet.clock.now();
     this.heardAt = arrival.at;
     const outcome = this.#admit(payload, arrival);
     if ("reason" in outcome) {
@@ -79,7 +80,7 @@ export class Peer {
     }
     const now = this.#fleet.clock.now();
     const overRate = "reason" in outcome && outcome.reason === "rate";
-    return this.#flood.charge({ handlingMs: now - arrival.at, bytes: payload.length, overRate }, now);
+    return this.#flood.charge({ handlingMs: now - startedAt, bytes: payload.length, overRate }, now);
   }
 
   /** Notices what has ended by not recurring. */
@@ -119,7 +120,7 @@ export class Peer {
   #take(snapshot: AdmittedSnapshot, arrival: Arrival): void {
     const { followed, delayMs, tookOverFrom } = this.agents.hear(snapshot, arrival);
     if (tookOverFrom !== undefined) this.#handOver(tookOverFrom, snapshot.agentId);
-    if (followed) this.#apply(snapshot, delayMs);
+    if (followed) this.#apply(snapshot, delayMs + (this.#fleet.clock.now() - arrival.at));
     for (const refusal of snapshot.refused) this.#refuse(refusal, arrival.at);
     this.#receipts.admitted(snapshot, followed, arrival.at);
     this.#watchDisagreement(arrival.at);

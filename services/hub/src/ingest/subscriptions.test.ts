@@ -11,9 +11,14 @@ function setUp() {
       return () => handlers.delete(subject.replace("grid.v1.signals.", ""));
     },
   };
-  const subscriptions = new Subscriptions({ link, receive: () => true, clock, log: recordingLogger().log });
+  const mutes = [];
+  const receive = (_site, _payload, mute) => {
+    mutes.push(mute);
+    mute();
+  };
+  const subscriptions = new Subscriptions({ link, receive, clock, log: recordingLogger().log });
   const flood = (on, site = on) => handlers.get(on)(`grid.v1.signals.${site}`, new Uint8Array());
-  return { clock, subscriptions, flood, heard: () => [...handlers.keys()].sort() };
+  return { clock, subscriptions, flood, mutes, heard: () => [...handlers.keys()].sort() };
 }
 
 test("a flooder goes unheard for 10 s, and stays so if it is revoked meanwhile", () => {
@@ -26,6 +31,16 @@ test("a flooder goes unheard for 10 s, and stays so if it is revoked meanwhile",
   expect(heard()).toEqual(["us"]);
   clock.advance(1);
   expect(heard()).toEqual(["eu", "us"]);
+});
+
+test("a verdict that comes after its subscription has ended changes nothing", () => {
+  const { clock, subscriptions, flood, mutes, heard } = setUp();
+  subscriptions.follow(["eu"]);
+  flood("eu");
+  subscriptions.follow([]);
+  mutes[0]();
+  clock.advance(10_000);
+  expect(heard()).toEqual([]);
 });
 
 test("with no roster, all are heard, flood or not", () => {

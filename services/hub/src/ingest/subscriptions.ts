@@ -4,8 +4,8 @@ import type { MessageHandler } from "@gridsig/runtime/nats";
 
 export interface SubscriptionsOptions {
   readonly link: { subscribe(subject: string, handler: MessageHandler): Cancel };
-  /** Returns whether the site is flooding. */
-  readonly receive: (site: string, payload: Uint8Array) => boolean;
+  /** Calls `mute`, then or soon after, if the site is flooding. */
+  readonly receive: (site: string, payload: Uint8Array, mute: () => void) => void;
   readonly clock: Clock;
   readonly log: Logger;
 }
@@ -40,15 +40,18 @@ export class Subscriptions {
     const { link, receive, clock, log } = this.#options;
     const unsubscribe = link.subscribe(subject, (heardOn, payload) => {
       const site = siteOfSubject(heardOn);
-      // A wildcard cannot leave one site out.
-      if (!receive(site, payload) || subject === subjects.allSignals) return;
+      receive(site, payload, () => mute(site));
+    });
+    const mute = (site: string): void => {
+      // A wildcard cannot leave one site out, and this subscription may have ended since the message came.
+      if (subject === subjects.allSignals || this.#cancels.get(subject) !== unsubscribe) return;
       log.warn({ site }, `the site floods the hub; not listening to it for ${muteMs / 1000} s`);
       unsubscribe();
       this.#cancels.set(
         subject,
         clock.after(muteMs, () => this.#subscribe(subject)),
       );
-    });
+    };
     this.#cancels.set(subject, unsubscribe);
   }
 }

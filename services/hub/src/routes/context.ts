@@ -1,5 +1,6 @@
 import type { Fleet } from "@gridsig/fleet";
 import type { EventLog } from "../events/event-log.ts";
+import type { Batch } from "../ingest/batch.ts";
 import type { Ingest } from "../ingest/ingest.ts";
 
 export interface BrokerState {
@@ -19,6 +20,7 @@ export interface Expiry {
 export interface HubContext {
   readonly fleet: Fleet;
   readonly ingest: Ingest;
+  readonly batch: Batch;
   readonly events: EventLog;
   readonly broker: BrokerState;
   /** Those of the hub's own broker. */

@@ -13,7 +13,7 @@ const events = {
   content: { "text/event-stream": { schema: z.string() } },
 };
 
-export function registerWatchRoute(app: HttpServer, { fleet, broker }: HubContext): void {
+export function registerWatchRoute(app: HttpServer, { fleet, batch, broker }: HubContext): void {
   const watchers = new Watchers(fleet, () => broker.connected);
   let connected = broker.connected;
   const stop = fleet.clock.every(statusEveryMs, () => {
@@ -32,8 +32,12 @@ export function registerWatchRoute(app: HttpServer, { fleet, broker }: HubContex
       },
     },
     (request, reply) => {
-      if (watchers.full) sendUnavailable(reply, `This hub has its limit of ${maxWatchers} watchers.`);
-      else watchers.add(openEventStream(request, reply, fleet.clock), request.query);
+      if (watchers.full) {
+        sendUnavailable(reply, `This hub has its limit of ${maxWatchers} watchers.`);
+        return;
+      }
+      const stream = openEventStream(request, reply, fleet.clock).once("close", batch.watch());
+      watchers.add(stream, request.query);
     },
   );
 }
