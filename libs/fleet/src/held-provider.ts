@@ -14,6 +14,8 @@ const sameTransitionMs = 1000;
 const columns = new Map<string, number>(providerSignalNames.map((name, column) => [name, column]));
 const readyColumn = providerSignalNames.indexOf("grid_provider_ready");
 const noModels: readonly Model[] = [];
+/** Copied for each provider: building it anew was a tenth of the time that a new hub takes to meet a fleet. */
+const noValues: readonly number[] = Array.from(providerSignalNames, () => Number.NaN);
 
 /**
  * A provider as its newest snapshot had it. It is overwritten in place, so that each parsed snapshot is garbage
@@ -32,7 +34,7 @@ export class HeldProvider {
   statusSince = Number.NEGATIVE_INFINITY;
 
   /** In the catalogue's order, with NaN for what is absent. Unboxed, so writing one allocates nothing. */
-  readonly values: number[] = Array.from(providerSignalNames, () => Number.NaN);
+  readonly values: number[] = noValues.slice();
   #ageMs = Number.POSITIVE_INFINITY;
 
   constructor(name: string) {

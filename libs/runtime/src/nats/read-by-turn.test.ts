@@ -16,6 +16,17 @@ test("pieces of one turn come as one chunk, and later ones as the next", async (
   expect(await textOf(chunks.next())).toBe("c");
 });
 
+test("a backlog comes whole and in order, a few pieces at a time", async () => {
+  const socket = new PassThrough();
+  const chunks = readByTurn(socket);
+  const first = chunks.next();
+  for (const letter of "abcdefghijklmnopq") socket.write(letter);
+  socket.end();
+  const texts = [await textOf(first)];
+  for await (const chunk of chunks) texts.push(chunk.toString());
+  expect(texts).toEqual(["abcdefgh", "ijklmnop", "q"]);
+});
+
 test.each(["end", "fail"])("last words are handed over when the socket comes to %s", async (how) => {
   const socket = new PassThrough().on("error", () => {});
   const chunks = readByTurn(socket);

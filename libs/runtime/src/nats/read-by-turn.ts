@@ -1,7 +1,10 @@
 import type { Readable } from "node:stream";
 
+/** Joining a whole backlog takes fresh memory, which costs more than it saves. */
+const piecesPerChunk = 8;
+
 /**
- * Yields as one chunk all that arrived in a turn of the event loop. TLS hands over 16 KiB at a time, and taking each
+ * Joins the pieces that arrived in a turn of the event loop. TLS hands over 16 KiB at a time, and taking each
  * piece through the client on its own cost a hub a twelfth of its time. An error ends it as a close does.
  */
 export async function* readByTurn(socket: Readable): AsyncGenerator<Buffer> {
@@ -13,7 +16,7 @@ export async function* readByTurn(socket: Readable): AsyncGenerator<Buffer> {
   socket.on("close", () => wake());
   socket.resume();
   while (pieces.length > 0 || !socket.destroyed) {
-    const taken = pieces.splice(0);
+    const taken = pieces.splice(0, piecesPerChunk);
     const [first] = taken;
     if (first) yield taken.length === 1 ? first : Buffer.concat(taken);
     else {
