@@ -5,6 +5,8 @@ import type { FastifyReply } from "fastify";
 const chunkCharacters = 64 * 1024;
 /** Admission reads only so much in each of its turns, so longer ones would leave it a backlog. */
 const turnMs = 2;
+/** Enough for one site's answer, which would otherwise wait behind admission's backlog halfway through. */
+const firstTurnMs = 10;
 /** A reader this slow would be handed stale numbers, and pins them in memory meanwhile. */
 const deadlineMs = 30_000;
 
@@ -20,7 +22,7 @@ export function sendPieces(reply: FastifyReply, contentType: string, pieces: Ite
 
 async function* chunksOf(pieces: Iterable<string>): AsyncGenerator<Buffer> {
   let chunk = "";
-  let turnEnd = performance.now() + turnMs;
+  let turnEnd = performance.now() + firstTurnMs;
   for (const piece of pieces) {
     chunk += piece;
     if (chunk.length >= chunkCharacters) {
