@@ -3,8 +3,8 @@
 import { setTimeout } from "node:timers/promises";
 import { type ProviderSignals, providerSignalNames, providerSignals, subjects } from "@gridsig/contract";
 import { seededRandom } from "@gridsig/simulator";
-import { connect } from "@nats-io/transport-node";
 import { onCleanup } from "../../kit/index.ts";
+import { Publisher } from "./publisher.ts";
 import type { Tls } from "./tls.ts";
 
 export const providersPerSite = 64;
@@ -72,12 +72,7 @@ export async function startPublishing(options: PublishingOptions): Promise<Publi
   );
   const sites = [];
   for (const [index, site] of siteNames(options.sites).entries()) {
-    const connection = await connect({
-      servers: servers[index % servers.length],
-      tls: tls && { ca: tls.cert },
-    });
-    onCleanup(() => connection.close());
-    sites.push({ site, connection });
+    sites.push({ site, connection: await Publisher.connect(servers[index % servers.length] ?? "", tls) });
   }
 
   let sent = 0;
@@ -94,10 +89,7 @@ export async function startPublishing(options: PublishingOptions): Promise<Publi
         continue;
       }
       const head = `{"site":"${site}","agentId":"a","seq":${seq},"intervalMs":1000,"uptimeMs":${Math.round(now)},"providers":[{"message":"@${now}",`;
-      connection.publish(
-        subjects.signals(site),
-        Buffer.concat([Buffer.from(head), tails[seq % variants] ?? Buffer.alloc(0)]),
-      );
+      connection.publish(subjects.signals(site), head, tails[seq % variants] ?? Buffer.alloc(0));
       sent++;
     }
     await Promise.all(sites.map(({ connection }) => connection.flush()));
