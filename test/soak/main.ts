@@ -9,9 +9,12 @@ const minutes = Number(process.argv[2] ?? 10);
 if (!(minutes >= 3 && minutes <= 60)) throw new RangeError("the soak runs for 3 to 60 minutes");
 const readEverySteps = 15;
 
-// The heap after a collection is what the process holds, without what it has merely not swept yet.
-const collector = `import v8 from "node:v8"; import vm from "node:vm";
-v8.setFlagsFromString("--expose-gc"); setInterval(vm.runInNewContext("gc"), 2000).unref();`;
+// Collects as each read arrives, so that the heap is what the process holds. A timer would drift against the reads,
+// and leave in them megabytes of garbage that pass for growth.
+const collector = `import { subscribe } from "node:diagnostics_channel";
+import v8 from "node:v8"; import vm from "node:vm";
+v8.setFlagsFromString("--expose-gc"); const gc = vm.runInNewContext("gc");
+subscribe("http.server.request.start", () => gc());`;
 const env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(collector)}` };
 
 const measures = {
