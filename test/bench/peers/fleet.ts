@@ -52,7 +52,8 @@ export const siteText = (): Buffer => texts[Math.floor(Date.now() / 1000) % vari
 export const siteNames = (count: number): string[] =>
   Array.from({ length: count }, (_, index) => `site-${index}`);
 
-export type Encoding = "JSON" | "packed" | "packed, with a new layout each time";
+/** Stamped JSON has a new text each time: its first provider's message is `@` and the time. */
+export type Encoding = "JSON" | "stamped JSON" | "packed" | "packed, with a new layout each time";
 
 export interface Publishing {
   /** How many snapshots the first site has sent. */
@@ -85,7 +86,7 @@ interface Encoder {
 
 const json: Encoder = {
   head: (site, seq, now) =>
-    `{"site":"${site}","agentId":"a","seq":${seq},"intervalMs":1000,"uptimeMs":${Math.round(now)},"providers":[{"message":"@${now}",`,
+    `{"site":"${site}","agentId":"a","seq":${seq},"intervalMs":1000,"uptimeMs":${Math.round(now)},"providers":[{`,
   tail: (providers) => Buffer.from(`${JSON.stringify(providers).slice("[{".length)}}`),
 };
 
@@ -108,6 +109,7 @@ const packed: Encoder = {
 
 const encoders: Readonly<Record<Encoding, Encoder>> = {
   JSON: json,
+  "stamped JSON": { ...json, head: (site, seq, now) => `${json.head(site, seq, now)}"message":"@${now}",` },
   packed,
   "packed, with a new layout each time": {
     head: packed.head,
@@ -116,7 +118,7 @@ const encoders: Readonly<Record<Encoding, Encoder>> = {
   },
 };
 
-/** Each site publishes once a second. In JSON, its first provider's message is `@` and the time. */
+/** Each site publishes once a second. */
 export async function startPublishing(options: PublishingOptions): Promise<Publishing> {
   const { servers, tls, model, providers = providersPerSite } = options;
   const offer = model && { baseUrl: "http://engine.example/v1", models: [{ name: model }] };

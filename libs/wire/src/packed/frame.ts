@@ -72,6 +72,6 @@ function absentAsUndefined(value: unknown): unknown {
   return value === null || Number.isNaN(value) ? undefined : value;
 }
 
-function viewOf({ buffer, byteOffset, length }: Uint8Array): DataView {
+export function viewOf({ buffer, byteOffset, length }: Uint8Array): DataView {
   return new DataView(buffer, byteOffset, length);
 }

@@ -2,7 +2,7 @@ import { type AgentView, byteOrder, limits } from "@gridsig/contract";
 import { seconds } from "@gridsig/routing";
 import { type Arrival, DelayMeter } from "./delay-meter.ts";
 import { keepAsNewest } from "./drop-oldest.ts";
-import type { Summary } from "./reading/reader.ts";
+import type { Summary } from "./reading/reading.ts";
 import { VersionLabels } from "./version-labels.ts";
 
 /** Overwritten by each snapshot: a new one would outlive a young collection, and so cost far more than its size. */

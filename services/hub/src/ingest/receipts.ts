@@ -7,7 +7,7 @@ import {
   receiptEveryMs,
 } from "@gridsig/contract";
 import { keepAsNewest } from "./drop-oldest.ts";
-import type { Summary } from "./reading/reader.ts";
+import type { Summary } from "./reading/reading.ts";
 
 export type ReceiptBody = Omit<Receipt, "hubId" | "encoding">;
 

@@ -12,7 +12,8 @@ import { CounterCarry } from "./counter-carry.ts";
 import type { Arrival } from "./delay-meter.ts";
 import { FloodGuard } from "./flood-guard.ts";
 import { RateLimit } from "./rate-limit.ts";
-import { Reader, type Reading } from "./reading/reader.ts";
+import { Reader } from "./reading/reader.ts";
+import type { Reading } from "./reading/reading.ts";
 import type { SlotPlan } from "./reading/slot-plan.ts";
 import { type ReceiptBody, Receipts } from "./receipts.ts";
 import { RefusalLedger } from "./refusal-ledger.ts";
@@ -51,7 +52,7 @@ export class SiteIngest {
   readonly #history: SiteHistory | undefined;
   #entry: RosterEntry | undefined;
   #reader: Reader;
-  /** Of the snapshot that the fleet holds, if that was packed. */
+  /** Of the snapshot that the fleet holds, if that had one. */
   #heldPlan: SlotPlan | undefined;
   /** Until its refusals have once been watched for long enough to end those that an earlier hub recorded. */
   #metAt: number | undefined;
@@ -178,19 +179,19 @@ export class SiteIngest {
   }
 
   #apply(reading: Reading, delayMs: number): void {
-    const { summary: snapshot, packed } = reading;
+    const { summary: snapshot, planned } = reading;
     const { intervalMs, agentId, seq } = snapshot;
     const change =
-      packed && packed.plan === this.#heldPlan
-        ? this.#fleet.refresh(this.name, packed.values, delayMs, this.#counters)
+      planned && planned.plan === this.#heldPlan
+        ? this.#fleet.refresh(this.name, planned.values, delayMs, this.#counters)
         : this.#fleet.apply(
             this.name,
-            { intervalMs, providers: reading.providers(), values: packed?.values },
+            { intervalMs, providers: reading.providers(), values: planned?.values },
             delayMs,
             this.#counters,
           );
     const providers = this.#fleet.site(this.name)?.snapshot?.providers ?? [];
-    this.#heldPlan = packed?.plan;
+    this.#heldPlan = planned?.plan;
     this.#intervalMs = intervalMs;
     this.#calmUntil = this.#fleet.clock.now() - delayMs + Math.min(intervalMs, longestCalmMs);
     this.snapshotsApplied++;

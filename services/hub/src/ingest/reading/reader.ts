@@ -1,57 +1,39 @@
 import {
-  type AdmittedProvider,
   type AdmittedSnapshot,
   admit,
   checkEnvelope,
   limits,
   type Pins,
   type Refusal,
+  refusedWhole,
 } from "@gridsig/contract";
-import type { SiteValues } from "@gridsig/fleet";
-import {
-  type Frame,
-  isPacked,
-  type Layout,
-  readEnvelope,
-  readFrame,
-  readLayout,
-  snapshotOf,
-} from "@gridsig/wire";
+import { type Frame, isPacked, readEnvelope, readFrame } from "@gridsig/wire";
+import { type Numbers, Stencil } from "@gridsig/wire/stencil";
 import { keepAsNewest } from "../drop-oldest.ts";
+import { admitPacked } from "./admit-packed.ts";
+import { type Reading, readingOf, type Summary } from "./reading.ts";
 import { SlotPlan } from "./slot-plan.ts";
 
-/** An admitted snapshot, less its providers. */
-export interface Summary extends Omit<AdmittedSnapshot, "providers"> {
-  readonly hasReadyProvider: boolean;
-  /** Its providers' names, to compare with another agent's. */
-  readonly listing: string;
-}
-
-export interface Reading {
-  readonly summary: Summary;
-  /** Of a packed snapshot. Two with the same plan differ only in their values. */
-  readonly packed?: { readonly plan: SlotPlan; readonly values: SiteValues } | undefined;
-  /** Costs an admission where the layout was known, so it is asked for only if the fleet lacks them. */
-  providers(): readonly AdmittedProvider[];
-}
-
-interface KnownLayout {
-  readonly bytes: Buffer;
+/** All of an agent's last snapshot but its numbers. */
+interface Known {
+  /** What to know it by: a packed message's layout, or a JSON one's text. */
+  readonly form: Buffer | Stencil;
   readonly plan: SlotPlan;
   readonly summary: Summary;
 }
 
-/** All that admission and the fleet look at, where the values come apart. */
-const verdictSignals = ["grid_provider_ready", "grid_provider_ready_endpoints"];
 /** More than a site with every provider, model and signal needs. */
 const maxRememberedBytes = 160 * 1024;
+/** Cutting a stencil costs what two or three uses save. A site whose text keeps changing gets one only now and then. */
+const credit = { forCutting: 32, perUse: 8, perMiss: 1, most: 128 };
 
-/** Decodes and admits one site's messages. Of a layout that it has seen before, it checks only the values. */
+/** Decodes and admits one site's messages. Of one that differs from the last only in its numbers, it checks only those. */
 export class Reader {
   readonly pins: Pins | undefined;
   readonly #site: string;
   /** By agent. */
-  readonly #layouts = new Map<unknown, KnownLayout>();
+  readonly #known = new Map<unknown, Known>();
+  #credit = credit.most;
 
   constructor(site: string, pins: Pins | undefined) {
     this.#site = site;
@@ -59,95 +41,101 @@ export class Reader {
   }
 
   read(payload: Uint8Array): Reading | Refusal {
-    const frame =
-      isPacked(payload) && payload.length <= limits.snapshotBytes ? readFrame(payload) : undefined;
-    if (typeof frame === "object") return this.#readAgain(frame) ?? this.#readAnew(frame);
-    const read = readEnvelope(payload, this.#site);
-    return read.ok ? readingOf(admit(read.envelope, this.pins)) : read.refusal;
+    if (!isPacked(payload) || payload.length > limits.snapshotBytes)
+      return this.#readJsonAgain(payload) ?? this.#readJson(payload);
+    const frame = readFrame(payload);
+    if (typeof frame === "string") return refusedWhole("malformed", frame).refusal;
+    return this.#readPackedAgain(frame) ?? this.#readPacked(frame);
   }
 
   keepOnly(isPresent: (agentId: string) => boolean): void {
-    for (const [agentId, { summary }] of this.#layouts)
-      if (!isPresent(summary.agentId)) this.#layouts.delete(agentId);
+    for (const [agentId, { summary }] of this.#known)
+      if (!isPresent(summary.agentId)) this.#known.delete(agentId);
   }
 
-  #readAgain(frame: Frame): Reading | undefined {
-    const known = this.#layouts.get(frame.agentId);
-    if (!known?.bytes.equals(frame.layout)) return undefined;
-    const { plan, summary } = known;
-    const head = this.#soundHead(frame, summary.intervalMs);
-    const values = head && plan.admit(frame.values);
+  #readPackedAgain(frame: Frame): Reading | undefined {
+    const known = this.#known.get(frame.agentId);
+    if (!known || known.form instanceof Stencil) return undefined;
+    if (frame.site !== this.#site || !known.form.equals(frame.layout)) return undefined;
+    return this.#again(known, frame, () => admitPacked(frame, this.#site, this.pins));
+  }
+
+  #readPacked(frame: Frame): Reading | Refusal {
+    const reading = admitPacked(frame, this.#site, this.pins);
+    if ("reason" in reading) return reading;
+    const { summary, planned } = reading;
+    this.#known.delete(summary.agentId);
+    const fits = frame.layout.length + frame.values.byteLength <= maxRememberedBytes;
+    // A copy, or it would hold on to all that came with it in one read from the socket.
+    if (planned && fits && this.#soundHead(summary, frame))
+      this.#remember({ form: Buffer.alloc(frame.layout.length, frame.layout), plan: planned.plan, summary });
+    return reading;
+  }
+
+  #readJsonAgain(payload: Uint8Array): Reading | undefined {
+    for (const known of this.#known.values()) {
+      const numbers = known.form instanceof Stencil && known.form.read(payload);
+      if (!numbers) continue;
+      const reading = this.#again(known, numbers, () => {
+        const read = readEnvelope(payload, this.#site);
+        return read.ok ? readingOf(admit(read.envelope, this.pins)) : read.refusal;
+      });
+      if (reading) this.#earn(credit.perUse);
+      return reading;
+    }
+    return undefined;
+  }
+
+  #readJson(payload: Uint8Array): Reading | Refusal {
+    const read = readEnvelope(payload, this.#site);
+    if (!read.ok) return read.refusal;
+    const admitted = admit(read.envelope, this.pins);
+    this.#earn(credit.perMiss);
+    if (admitted.refused.length > 0 || this.#credit < credit.forCutting) return readingOf(admitted);
+    this.#credit -= credit.forCutting;
+    const earlier = this.#known.get(admitted.agentId)?.form;
+    const made = Stencil.of(payload, read.envelope, earlier instanceof Stencil ? earlier : undefined);
+    const planned = made && SlotPlan.of(made.layout, made.values, admitted.providers);
+    const reading = readingOf(admitted, planned);
+    if (made && planned && made.stencil.bytes <= maxRememberedBytes)
+      this.#remember({ form: made.stencil, plan: planned.plan, summary: reading.summary });
+    return reading;
+  }
+
+  #again(
+    { plan, summary }: Known,
+    numbers: Numbers,
+    admitWhole: () => Reading | Refusal,
+  ): Reading | undefined {
+    const head = this.#soundHead(summary, numbers);
+    const values = head && plan.admit(numbers.values);
     if (!head || !values) return undefined;
     return {
       summary: { ...summary, seq: head.seq, uptimeMs: head.uptimeMs, kept: values.kept },
-      packed: { plan, values },
+      planned: { plan, values },
       providers: () => {
-        const again = this.#admit(frame);
-        if ("reason" in again) throw new Error(`a known layout was refused: ${again.example}`);
-        return again.providers();
+        const whole = admitWhole();
+        if ("reason" in whole) throw new Error(`a known layout was refused: ${whole.example}`);
+        return whole.providers();
       },
     };
   }
 
-  #readAnew(frame: Frame): Reading | Refusal {
-    const reading = this.#admit(frame);
-    if ("reason" in reading) return reading;
-    const { summary, packed } = reading;
-    this.#layouts.delete(summary.agentId);
-    const fits = frame.layout.length + frame.values.byteLength <= maxRememberedBytes;
-    if (packed && fits && this.#soundHead(frame, summary.intervalMs)) {
-      // A copy, or it would hold on to all that came with it in one read from the socket.
-      const bytes = Buffer.alloc(frame.layout.length, frame.layout);
-      keepAsNewest(
-        this.#layouts,
-        summary.agentId,
-        { bytes, plan: packed.plan, summary },
-        limits.agentsPerSite,
-      );
-    }
-    return reading;
-  }
-
-  /** Setting out every signal as JSON has it costs more than all the rest, and is needed only to count refusals. */
-  #admit(frame: Frame): Reading | Refusal {
-    const read = readLayout(frame);
-    if (!read.ok) return read.refusal;
-    if (isOverfull(read.layout)) {
-      const whole = checkEnvelope(snapshotOf(read.layout, frame), this.#site);
-      return whole.ok ? readingOf(admit(whole.envelope, this.pins)) : whole.refusal;
-    }
-    const checked = checkEnvelope(snapshotOf(read.layout, frame, verdictSignals), this.#site);
-    if (!checked.ok) return checked.refusal;
-    const bare = admit(checked.envelope, this.pins);
-    const plan = SlotPlan.of(read.layout, frame.values, bare.providers);
-    const values = plan?.admit(frame.values);
-    const packed = plan && values && { plan, values };
-    if (packed && !plan.refuses && bare.refused.length === 0)
-      return readingOf({ ...bare, kept: values.kept }, packed);
-    return readingOf(admit({ ...checked.envelope, ...snapshotOf(read.layout, frame) }, this.pins), packed);
-  }
-
-  /** The fields outside the layout, if nothing in them is refused. */
-  #soundHead({ site, agentId, seq, uptimeMs }: Frame, intervalMs: number): AdmittedSnapshot | undefined {
-    const checked = checkEnvelope({ site, agentId, seq, uptimeMs, intervalMs, providers: [] }, this.#site);
+  /** The numbers that are no provider's, if nothing in them is refused. */
+  #soundHead(
+    { site, agentId, intervalMs }: Summary,
+    { seq, uptimeMs }: Numbers,
+  ): AdmittedSnapshot | undefined {
+    const checked = checkEnvelope({ site, agentId, seq, uptimeMs, intervalMs, providers: [] });
     const head = checked.ok ? admit(checked.envelope) : undefined;
     return head?.refused.length === 0 ? head : undefined;
   }
-}
 
-/** No agent sends such a layout, and planning for it would double the cost of the costliest messages. */
-function isOverfull({ providers }: Layout): boolean {
-  return (
-    providers.length > limits.providersPerSite ||
-    providers.some(({ models }) => models.length > limits.modelsPerProvider)
-  );
-}
+  #remember(known: Known): void {
+    keepAsNewest(this.#known, known.summary.agentId, known, limits.agentsPerSite);
+  }
 
-function readingOf({ providers, ...rest }: AdmittedSnapshot, packed?: Reading["packed"]): Reading {
-  const summary = {
-    ...rest,
-    hasReadyProvider: providers.some(({ signals }) => signals.grid_provider_ready === 1),
-    listing: providers.map(({ name }) => name).join(),
-  };
-  return { summary, packed, providers: () => providers };
+  #earn(amount: number): void {
+    this.#credit = Math.min(credit.most, this.#credit + amount);
+  }
 }

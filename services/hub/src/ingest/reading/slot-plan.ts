@@ -10,6 +10,12 @@ import { ColumnMap, fixed, modelSignalNumbers, providerSignalNumbers, type SiteV
 import { type Layout, type Span, valueAt, valueBytes } from "@gridsig/wire";
 import { type Guard, guardOf, uncountedOf } from "./guards.ts";
 
+/** One snapshot's values, and the plan that admitted them. */
+export interface Planned {
+  readonly plan: SlotPlan;
+  readonly values: SiteValues & { readonly kept: number };
+}
+
 interface Known {
   readonly name: string;
   readonly signal: number;
@@ -37,7 +43,7 @@ const nowhere = 0xffff;
 const providerCatalogue = catalogueOf(providerSignals, providerSignalNumbers);
 const modelCatalogue = catalogueOf(modelSignals, modelSignalNumbers);
 
-/** What became of each value of a packed snapshot, so that the next with the same layout needs no admission. */
+/** What became of each value of a snapshot, so that the next with the same layout needs no admission. */
 export class SlotPlan {
   /** Whether a signal was sent that is not kept. */
   readonly refuses: boolean;
@@ -64,7 +70,7 @@ export class SlotPlan {
   }
 
   /** Nothing if a signal is out of range or listed twice. `providers` are what admission kept. */
-  static of(layout: Layout, values: DataView, providers: readonly AdmittedProvider[]): SlotPlan | undefined {
+  static of(layout: Layout, values: DataView, providers: readonly AdmittedProvider[]): Planned | undefined {
     const draft = new Draft(values);
     const rows = new Map<unknown, { row: number; models: Map<unknown, number> }>();
     let modelRows = 0;
@@ -81,11 +87,13 @@ export class SlotPlan {
       for (const model of provider.models)
         if (!draft.add(model, modelCatalogue, models && takeFirst(models, model))) return undefined;
     }
-    return new SlotPlan(draft, providers);
+    const plan = new SlotPlan(draft, providers);
+    const admitted = plan.admit(values);
+    return admitted && { plan, values: admitted };
   }
 
   /** Nothing if admission might make something else of these values than of the plan's own. */
-  admit(values: DataView): (SiteValues & { readonly kept: number }) | undefined {
+  admit(values: DataView): Planned["values"] | undefined {
     const places = this.#cells;
     if (values.byteLength !== places.length * valueBytes) return undefined;
     const uncounted = uncountedOf(values, this.#guards);
