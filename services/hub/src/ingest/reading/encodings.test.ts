@@ -3,6 +3,7 @@ import { admit, modelSignalNames, providerSignalNames } from "@gridsig/contract"
 import { Fleet, providerMetrics, siteView } from "@gridsig/fleet";
 import { FakeClock, recordingLogger } from "@gridsig/runtime/testing";
 import { jsonCodec, packedCodec, readEnvelope } from "@gridsig/wire";
+import { Stencil } from "@gridsig/wire/stencil";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { fuzzRuns } from "../../../../../test/kit/fuzz.ts";
@@ -102,6 +103,9 @@ const placesIn = (providers) =>
       : [],
   );
 
+/** No stencil fits it, so it is parsed and admitted whole. */
+const spaced = (payload) => Buffer.concat([payload, Buffer.from(" ")]);
+
 test("a hub makes the same of any run of snapshots, packed or JSON, refusals and their counts included", () => {
   const layouts = fc.tuple(fc.array(provider, { maxLength: 4 }), fc.array(provider, { maxLength: 4 }));
   const refresh = vi.spyOn(Fleet.prototype, "refresh");
@@ -130,7 +134,7 @@ test("a hub makes the same of any run of snapshots, packed or JSON, refusals and
         expect(admitted[1]).toEqual(admitted[0]);
 
         const refreshes = refresh.mock.calls.length;
-        json.receive(plain);
+        json.receive(spaced(plain));
         packed.receive(step.packed ? small : plain);
         expect(packed.state()).toEqual(json.state());
         snapshots++;
@@ -143,6 +147,83 @@ test("a hub makes the same of any run of snapshots, packed or JSON, refusals and
   expect(refresh.mock.calls.length / snapshots).toBeGreaterThan(0.25);
   expect(refusing).toBeGreaterThan(50);
   refresh.mockRestore();
+});
+
+const soundProvider = (name) =>
+  fc.record(
+    {
+      name: fc.constant(name),
+      message: fc.constantFrom("", 'é "signals":{"a":1}', "\u{1f600}\n"),
+      signals: signalsFrom(providerSignalNames.slice(0, 8)),
+      ageMs: fc.constant(1),
+      sinceMs: fc.constant(1),
+      endpoints: fc.nat(3),
+      models: fc.array(fc.record({ signals: signalsFrom(modelSignalNames) }, { requiredKeys: [] }), {
+        maxLength: 2,
+      }),
+    },
+    { requiredKeys: ["name", "signals"] },
+  );
+
+test("a hub makes the same of JSON that it reads through a stencil as of JSON that it parses", () => {
+  const listing = fc.tuple(soundProvider("b"), soundProvider("a"));
+  const garbling = fc.option(fc.tuple(fc.nat(), fc.constantFrom(...'0-.e,}{:" x', "")), { freq: 2 });
+  const steps = fc.array(fc.tuple(step, garbling), { minLength: 8, maxLength: 16 });
+  const refresh = vi.spyOn(Fleet.prototype, "refresh");
+  let changedButFitting = 0;
+  fc.assert(
+    fc.property(fc.tuple(listing, listing), steps, (drawn, steps) => {
+      const clock = new FakeClock();
+      const [parsing, comparing] = [hubOf(clock), hubOf(clock)];
+      const sites = JSON.parse(JSON.stringify(drawn));
+      for (const { models = [] } of sites.flat())
+        for (const [at, model] of models.entries()) model.name = `m${at}`;
+      let seq = 10;
+      for (const [{ agentId, afterMs, layout, seqStep, uptimeMs, allow, edits }, garbled] of steps) {
+        clock.advance(afterMs);
+        if (allow !== "same") for (const hub of [parsing, comparing]) hub.pin(allow);
+        const providers = structuredClone(sites[layout]);
+        const textAt = (seq) =>
+          JSON.stringify({ site: "eu", agentId, seq, intervalMs: 1000, uptimeMs, providers });
+        const usual = [textAt(++seq), textAt(++seq), textAt(++seq)];
+        const places = placesIn(providers).filter(([owner, key]) => key in owner);
+        for (const [index, number] of places.length > 0 ? edits : []) {
+          const [owner, key] = places[index % places.length];
+          owner[key] = number;
+        }
+        seq += seqStep;
+        const text = textAt(seq);
+        const at = garbled && garbled[0] % text.length;
+        for (const sent of [...usual, garbled ? text.slice(0, at) + garbled[1] + text.slice(at + 1) : text]) {
+          const refreshes = refresh.mock.calls.length;
+          parsing.receive(spaced(Buffer.from(sent)));
+          comparing.receive(Buffer.from(sent));
+          expect(comparing.state()).toEqual(parsing.state());
+          if (refresh.mock.calls.length > refreshes && !usual.includes(sent)) changedButFitting++;
+        }
+      }
+    }),
+    fuzzRuns(100),
+  );
+  expect(changedButFitting).toBeGreaterThan(100);
+  refresh.mockRestore();
+});
+
+test("a site whose text is new each time is given a stencil only now and then, and has one soon after it settles", () => {
+  const clock = new FakeClock();
+  const hub = hubOf(clock);
+  const [cut, apply] = [vi.spyOn(Stencil, "of"), vi.spyOn(hub.fleet, "apply")];
+  function send(seq, message) {
+    clock.advance(1000);
+    const providers = [{ name: "p", message, signals: { grid_provider_in_flight_requests: seq } }];
+    hub.receive(jsonCodec.encode({ site: "eu", agentId: "a", seq, intervalMs: 1000, providers }));
+  }
+  for (let seq = 0; seq < 200; seq++) send(seq, `${seq}`);
+  expect(cut.mock.calls.length).toBe(10);
+  for (let seq = 200; seq < 400; seq++) send(seq, "settled");
+  expect(apply.mock.calls.length).toBeLessThanOrEqual(232);
+  expect(hub.state().view.providers[0].signals).toEqual({ grid_provider_in_flight_requests: 399 });
+  cut.mockRestore();
 });
 
 test("a known layout is not admitted again for new load, a value that goes, or a new roster with the same pins", () => {
