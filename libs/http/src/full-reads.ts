@@ -20,6 +20,8 @@ export const fullReadLimits = {
 
 /** A question waits this long for the same answer in progress to be made, so that more readers share the next. */
 const gatherMs = 1000;
+/** On a hub that is short of time, each further one would slow the others, and so make room for yet another. */
+const sameAtOnce = 2;
 const lookEveryMs = 250;
 
 interface Question {
@@ -89,9 +91,9 @@ export class FullReads {
 
   #mayStart(key: string, now: number): boolean {
     if (this.#running.size >= fullReadLimits.renderings) return false;
-    return ![...this.#running].some(
-      ([{ made }, other]) => other.key === key && !made && now - other.startedAt < gatherMs,
-    );
+    const same = [...this.#running].filter(([{ made }, other]) => other.key === key && !made);
+    if (same.some(([, { startedAt }]) => now - startedAt < gatherMs)) return false;
+    return same.filter(([{ heldUp }]) => !heldUp).length < sameAtOnce;
   }
 
   #start(key: string, { render, replies }: Question, startedAt: number): void {

@@ -20,10 +20,16 @@ async function serve() {
   const clock = new FakeClock();
   const { log, lines } = recordingLogger();
   const app = createHttpServer({ log, clock });
-  const seen = { asked: 0, renderings: 0, streams: 0, response: undefined };
+  const seen = { asked: 0, renderings: 0, streams: 0, response: undefined, busy: false };
   function* body({ mb = 0, fails, slow }) {
     const rendering = ++seen.renderings;
     for (let sent = 0; sent < mb; sent++) yield megabyte;
+    while (seen.busy) {
+      // Time passes no faster than for the test, which would otherwise meet the deadline.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+      clock.advance(0.5);
+      yield "";
+    }
     while (slow) {
       clock.advance(1000);
       yield "";
@@ -70,6 +76,20 @@ test("readers that ask the same share an answer, but only one begun after they a
   first.destroy();
   for (const response of await Promise.all(later)) await response.body.cancel();
   expect(seen.renderings).toBe(2);
+});
+
+test("an answer that is slow to make is begun at most twice, and later readers share the next", async () => {
+  const { clock, seen, asked, get } = await serve();
+  seen.busy = true;
+  const answers = [];
+  while (answers.length < 4) {
+    await asked(answers.push(get("/full")));
+    await clock.advanceAsync(1000);
+  }
+  expect(seen.renderings).toBe(2);
+  seen.busy = false;
+  const texts = await Promise.all(answers.map(async (answer) => (await answer).text()));
+  expect(texts).toEqual(["1", "2", "3", "3"]);
 });
 
 test("a stuck reader costs those who share its answer nothing, and is broken off", async () => {

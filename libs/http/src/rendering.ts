@@ -72,6 +72,11 @@ export class Rendering {
     return this.#made;
   }
 
+  /** Whether it waits for its readers, and not for its turn. */
+  get heldUp(): boolean {
+    return ![...this.#readers].some(({ reply }) => hasRoom(reply.raw));
+  }
+
   /** Drops each reader that has had something to take, and taken none of it, for so long. */
   dropStuck(forMs: number): void {
     const since = this.#options.clock.now() - forMs;

@@ -52,18 +52,30 @@ export function registerRoutesRoute(app: HttpServer, context: HubContext): void 
   );
 }
 
-function* routes(query: z.infer<typeof routesQuerySchema>, { fleet, table }: Sight): Answer {
+type RoutesQuery = z.infer<typeof routesQuerySchema>;
+
+/** Apart from `routes`, so that a reader that stalls pins only the result, and not every provider's view. */
+function* rank(
+  query: RoutesQuery,
+  { fleet, table }: Sight,
+): Generator<string, ReturnType<Ranker["ranking"]>> {
   const { model, from } = query;
   const fleetName = table.fleetNameOf(model);
   const request = { ...query, require: query.require?.map(parseRequirement) };
   const ranker = new Ranker(model, request, { caller: { from }, labelsOf: fleet.policy.labelsOf });
   yield* stepwise(table.sitesOf(model), (site) => ranker.add(offersOf(site, fleetName)));
-  const { candidates, excluded, known } = ranker.ranking();
+  return ranker.ranking();
+}
+
+function* routes(query: RoutesQuery, sight: Sight): Answer {
+  const { model, from } = query;
+  const { fleet, table } = sight;
+  const { candidates, excluded, known } = yield* rank(query, sight);
   const warnings: Record<string, string[]> =
     from === undefined || fleet.site(from) ? {} : { warnings: [unknownFrom(from)] };
   if (candidates.length > 0) {
     yield* ok(jsonContentType, jsonWithLists({ model, ...warnings }, { excluded, candidates }));
-  } else if (known || Object.hasOwn(fleet.policy.models, fleetName) || table.awaitsModels()) {
+  } else if (known || Object.hasOwn(fleet.policy.models, table.fleetNameOf(model)) || table.awaitsModels()) {
     yield* problem(503, `No provider can take a request for ${quote(model)} now.`, { excluded, ...warnings });
   } else {
     yield* problem(404, `No provider lists a model ${quote(model)}, and no alias has that name.`);
