@@ -70,6 +70,8 @@ export interface PublishingOptions {
   readonly model?: string;
   readonly tls?: Tls | undefined;
   readonly encoding?: Encoding;
+  /** In JSON, one site is stamped all the same. */
+  readonly stampedSite?: string;
   /** Otherwise each provider's count of ready endpoints is new each second, like its load. */
   readonly steadyEndpoints?: boolean | undefined;
   /** By default all sites start within the first second. */
@@ -157,7 +159,7 @@ export async function startPublishing(options: PublishingOptions): Promise<Publi
       if (!hasJoined) continue;
       connection.publish(
         subjects.signals(site),
-        encoder.head(site, seq, now),
+        (site === options.stampedSite ? encoders["stamped JSON"] : encoder).head(site, seq, now),
         tails[seq % variants] ?? Buffer.alloc(0),
       );
       sent++;

@@ -1,17 +1,14 @@
 // What it costs to follow a fleet whose numbers are new each second: with whole sites, and with `numbers` events.
 
 import { setTimeout } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
-import { TestProcess } from "../../kit/index.ts";
 import { startCentre } from "./centre.ts";
 import { providersPerSite, startPublishing } from "./fleet.ts";
-import type { Totals } from "./follower.ts";
 import { meter, trial } from "./measure.ts";
 import { judge, table } from "./report.ts";
+import { picksPerSecond, startFollower } from "./start-follower.ts";
 
 const sites = 100;
 const model = "llama";
-const picksPerSecond = 20;
 const warmUpMs = 40_000;
 const measuredMs = 40_000;
 /** Of the window of 5 s. A follower that had fallen behind would have done less work. */
@@ -27,25 +24,13 @@ interface Cost {
 async function costOf(stream: "plain" | "numbers"): Promise<Cost> {
   const { hub, brokerPid, nats } = await startCentre();
   await startPublishing({ servers: nats.servers, sites, model, encoding: "packed" });
-  const script = fileURLToPath(new URL("follower.ts", import.meta.url));
-  const follower = new TestProcess(process.execPath, [
-    ...process.execArgv,
-    script,
-    hub.url,
-    model,
-    `${picksPerSecond}`,
-    stream,
-  ]);
-  await follower.waitForOutput(/\n/);
+  const follower = await startFollower(hub.url, model, stream);
   await setTimeout(warmUpMs);
-  const lines = (): string[] => follower.stdout.split("\n").slice(0, -1);
-  const [warm, hubUsage, brokerUsage] = [lines().length, meter(hub.pid), meter(brokerPid)];
+  const [warm, hubUsage, brokerUsage] = [follower.totals().length, meter(hub.pid), meter(brokerPid)];
   await setTimeout(measuredMs);
-  const totals = lines()
-    .slice(warm)
-    .map((line): Totals => JSON.parse(line));
+  const totals = follower.totals().slice(warm);
   const [first, last] = [totals[0], totals.at(-1)];
-  if (!first || !last) throw new Error(`the follower has stopped: ${follower.stderr}`);
+  if (!first || !last) throw new Error(`the follower has stopped: ${follower.stderr()}`);
   if (last.misses > first.misses || totals.some((second) => second.leastValidSeconds < leastValidSeconds))
     throw new Error(`the follower of the ${stream} stream fell behind; is the machine busy?`);
   const ms = last.atMs - first.atMs;

@@ -5,14 +5,15 @@ import { setMaxListeners } from "node:events";
 import { get } from "node:http";
 import { connect } from "node:net";
 import { setTimeout } from "node:timers/promises";
-import { eventually, onCleanup } from "../../kit/index.ts";
+import { loadWindowMs } from "@gridsig/contract";
+import { eventually, getText, onCleanup } from "../../kit/index.ts";
 import { startCentre } from "./centre.ts";
-import { startPublishing } from "./fleet.ts";
-import { meter, poll, quantile, trial } from "./measure.ts";
+import { type Encoding, startPublishing } from "./fleet.ts";
+import { fetchMs, meter, poll, quantile, trial } from "./measure.ts";
 import { judge, table } from "./report.ts";
+import { startFollower } from "./start-follower.ts";
 
-/** On two cores, admitting the larger takes most of the hub's time. */
-const fleetSizes = [300, 1000];
+const sites = 1000;
 const warmUpMs = 10_000;
 const measuredMs = 15_000;
 
@@ -65,28 +66,51 @@ const crowds: Record<string, Crowd> = {
   "1,000 that read nothing": stuck(1000),
 };
 
-/** How old one site is in the view of a gateway that watches them all. */
-function watchFleet(hub: string, signal: AbortSignal): () => number {
+/** Resolves once it has the fleet, with a function that tells how old its view is. */
+type Gateway = (hub: string, signal: AbortSignal) => Promise<() => number>;
+
+const stampedSite = "site-7";
+
+/** A client of whole sites could not parse this fleet in the cores that are left, so this looks at one site's stamp. */
+const ofWholeSites: Gateway = async (hub, signal) => {
   let sentAt = Number.NEGATIVE_INFINITY;
   const onData = (chunk: Buffer): void => {
-    const at = chunk.indexOf('{"name":"site-7",');
+    const at = chunk.indexOf(`{"name":"${stampedSite}",`);
     const stamp = at < 0 ? undefined : /"@([\d.]+)"/.exec(chunk.toString("utf8", at, at + 1000))?.[1];
     if (stamp) sentAt = Number(stamp);
   };
   void read(`${hub}/v1/watch`, onData, signal);
+  await eventually(() => assert(Number.isFinite(sentAt), "the gateway has not seen the site"));
   return () => performance.now() - sentAt;
-}
+};
 
-async function under(crowd: Crowd, sites: number) {
+/** The age of the oldest provider that it picked in its last second. With nothing to pick, that has no end. */
+const client: Gateway = async (hub) => {
+  const follower = await startFollower(hub, "m", "numbers");
+  return () => {
+    const [before, last] = follower.totals().slice(-2);
+    if (!before || !last || last.misses > before.misses) return Number.POSITIVE_INFINITY;
+    return loadWindowMs(1000) - last.leastValidSeconds * 1000;
+  };
+};
+
+const setUps: Record<string, [Encoding, Gateway?]> = {
+  "JSON, followed by the client": ["JSON", client],
+  "JSON, followed as whole sites": ["JSON", ofWholeSites],
+  "packed, followed by the client": ["packed", client],
+  "JSON whose text is new each time": ["stamped JSON"],
+};
+
+async function under(crowd: Crowd, encoding: Encoding, gateway: Gateway | undefined) {
   const { hub, nats } = await startCentre(undefined);
-  await startPublishing({ servers: nats.servers, sites, model: "m" });
+  const stamps = gateway === ofWholeSites && { stampedSite };
+  await startPublishing({ servers: nats.servers, sites, model: "m", encoding, ...stamps });
   const over = new AbortController();
   setMaxListeners(0, over.signal);
   onCleanup(() => over.abort());
+  await setTimeout(warmUpMs);
+  const viewAgeMs = await gateway?.(hub.url, over.signal);
   await setTimeout(warmUpMs / 2);
-  const viewAgeMs = watchFleet(hub.url, over.signal);
-  await setTimeout(warmUpMs / 2);
-  await eventually(() => assert(Number.isFinite(viewAgeMs()), "the gateway has not seen the site"));
 
   const statuses = new Map<number, number>();
   const usage = meter(hub.pid);
@@ -94,17 +118,13 @@ async function under(crowd: Crowd, sites: number) {
   const probeMs: number[] = [];
   const smallMs: number[] = [];
   const oldest = { heldMs: 0, viewMs: 0 };
-  async function timed(path: string, times: number[]): Promise<string> {
-    const askedAt = performance.now();
-    const text = await (await fetch(hub.url + path)).text();
-    times.push(performance.now() - askedAt);
-    return text;
-  }
   await poll(measuredMs, 50, async () => {
-    await timed("/healthz", probeMs);
-    const [site] = JSON.parse(await timed(`/v1/signals?site=site-${smallMs.length % sites}`, smallMs)).sites;
+    const oneSite = `${hub.url}/v1/signals?site=site-${(smallMs.length * 37) % sites}`;
+    probeMs.push(await fetchMs(`${hub.url}/healthz`));
+    smallMs.push(await fetchMs(oneSite));
+    const [site] = JSON.parse(await getText(oneSite)).sites;
     oldest.heldMs = Math.max(oldest.heldMs, site.ageSeconds * 1000);
-    oldest.viewMs = Math.max(oldest.viewMs, viewAgeMs());
+    oldest.viewMs = Math.max(oldest.viewMs, viewAgeMs?.() ?? 0);
   });
   return {
     statuses,
@@ -116,15 +136,16 @@ async function under(crowd: Crowd, sites: number) {
 }
 
 export async function benchReaders(): Promise<void> {
-  for (const sites of fleetSizes) await benchFleet(sites);
+  for (const [title, [encoding, gateway]] of Object.entries(setUps))
+    await benchSetUp(title, encoding, gateway);
 }
 
-async function benchFleet(sites: number): Promise<void> {
+async function benchSetUp(title: string, encoding: Encoding, gateway?: Gateway): Promise<void> {
   const results = [];
   for (const [name, crowd] of Object.entries(crowds))
-    results.push({ name, ...(await trial(() => under(crowd, sites))) });
+    results.push({ name, ...(await trial(() => under(crowd, encoding, gateway))) });
   table(
-    `A hub of ${sites} sites, one gateway and a crowd of readers`,
+    `A crowd of readers at ${sites} sites: ${title}`,
     [
       "Readers",
       "Their answers",
@@ -138,7 +159,7 @@ async function benchFleet(sites: number): Promise<void> {
       name,
       [...statuses].map(([status, count]) => `${count} × ${status || "broken off"}`).join(", "),
       heldMs,
-      viewMs,
+      gateway ? viewMs : "",
       probeMs,
       smallMs,
       peakMB,

@@ -25,7 +25,13 @@ async function delays(
   tls: Tls | undefined,
 ): Promise<number[]> {
   const { hub, nats } = await startCentre(tls);
-  await startPublishing({ servers: nats.servers, sites: count, providers: shape.providers, tls, encoding: "stamped JSON" });
+  await startPublishing({
+    servers: nats.servers,
+    sites: count,
+    providers: shape.providers,
+    tls,
+    encoding: "stamped JSON",
+  });
   const seen: number[] = [];
   const from = performance.now() + warmUpMs;
   for (const site of siteNames(count)) {
