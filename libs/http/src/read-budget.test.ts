@@ -63,20 +63,3 @@ test("readers stand back while connections are being accepted, but not for good"
   }
   expect(spent).toEqual([2, 2, 4]);
 });
-
-test("readers get a slice every 100 ms while more urgent work is late, and every turn again after", async () => {
-  const { clock, budget, spentMs, add, turns } = setUp();
-  let late = true;
-  budget.yieldWhile(() => late);
-  add("small", 1);
-  await turns(1);
-  const spent = [];
-  for (const ms of [99, 1, 50]) {
-    clock.freeze(ms);
-    await turns(1);
-    spent.push(spentMs.small);
-  }
-  late = false;
-  await turns(2);
-  expect([...spent, spentMs.small]).toEqual([2, 4, 4, 8]);
-});

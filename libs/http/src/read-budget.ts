@@ -7,12 +7,10 @@ export type Job = () => boolean;
 const shares = { small: 4, watch: 4, full: 1 };
 export type Lane = keyof typeof shares;
 
-/** A turn of the event loop first admits what has arrived, and then gives the readers this much. */
+/** A turn of the event loop first admits all that has arrived, and then gives the readers this much. */
 const sliceMs = 2;
 /** Node accepts one connection a turn, so a queue of them needs quick turns. Readers wait for it this long. */
 const standBackMs = 8;
-/** While more urgent work is late, readers get one slice in this time. */
-const yieldMs = 100;
 
 interface Queue {
   readonly share: number;
@@ -30,7 +28,6 @@ export class ReadBudget {
   #level = 0;
   #due = false;
   #accepting = false;
-  #isUrgentWorkLate = (): boolean => false;
   #ranAt = Number.NEGATIVE_INFINITY;
 
   constructor(clock: Clock) {
@@ -48,10 +45,6 @@ export class ReadBudget {
     this.#runSoon();
   }
 
-  yieldWhile(isUrgentWorkLate: () => boolean): void {
-    this.#isUrgentWorkLate = isUrgentWorkLate;
-  }
-
   connectionAccepted(): void {
     this.#accepting = true;
   }
@@ -61,9 +54,7 @@ export class ReadBudget {
     this.#due = true;
     setImmediate(() => {
       this.#due = false;
-      const waitedMs = this.#clock.now() - this.#ranAt;
-      const standsBack =
-        (this.#accepting && waitedMs < standBackMs) || (waitedMs < yieldMs && this.#isUrgentWorkLate());
+      const standsBack = this.#accepting && this.#clock.now() - this.#ranAt < standBackMs;
       this.#accepting = false;
       if (!standsBack) this.#runSlice();
       if (this.#next()) this.#runSoon();

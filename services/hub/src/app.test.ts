@@ -39,7 +39,7 @@ async function setUp() {
     connect: () => Object.assign(link, { connected: true }).emit("connect"),
     send() {
       const arrival = { at: clock.now(), stallMs: 0 };
-      batch.add(Buffer.from(JSON.stringify(body)), (copy) => ingest.receive("eu", copy, arrival));
+      batch.add("eu", Buffer.from(JSON.stringify(body)), (copy) => ingest.receive("eu", copy, arrival));
     },
     statuses: (...urls) => Promise.all(urls.map(async (url) => (await app.inject(url)).statusCode)),
     metrics: async () => (await app.inject("/metrics")).body,

@@ -45,7 +45,6 @@ export async function createHubApp(
   };
 
   const app = createHttpServer({ log, clock: fleet.clock, http, takesScopes: true });
-  app.readers.budget.yieldWhile(() => batch.late);
   app.addHook("onRequest", (request, reply, done) => {
     batch.flush();
     const why = request.routeOptions.url?.startsWith("/v1/") && whyIncomplete();

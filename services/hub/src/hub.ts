@@ -87,7 +87,7 @@ export async function startHub({ settings: initial, log, clock = systemClock }: 
   const unmatched = new UnmatchedNames(fleet, broker, log);
   const receive = (site: string, payload: Uint8Array, mute: () => void): void => {
     const arrival = { at: clock.now(), stallMs: broker.stallMs };
-    batch.add(payload, (copy) => {
+    batch.add(site, payload, (copy) => {
       if (ingest.receive(site, copy, arrival)) mute();
     });
   };

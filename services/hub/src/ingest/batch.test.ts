@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { loadWindowMs } from "@gridsig/contract";
 import { FakeClock, recordingLogger } from "@gridsig/runtime/testing";
 import { expect, test } from "vitest";
 import { Batch } from "./batch.ts";
@@ -9,7 +10,7 @@ function setUp() {
   const { log, lines } = recordingLogger();
   const batch = new Batch(clock, log);
   const admitted = [];
-  const add = (name, bytes = 1) => batch.add(Buffer.alloc(bytes), () => admitted.push(name));
+  const add = (name, bytes = 1) => batch.add("eu", Buffer.alloc(bytes), () => admitted.push(name));
   return { clock, batch, admitted, add, lines };
 }
 
@@ -48,7 +49,7 @@ test("nothing waits until the last watcher has left", () => {
 
 test("a message that throws costs the others nothing", () => {
   const { batch, admitted, add, lines } = setUp();
-  batch.add(Buffer.of(1), () => {
+  batch.add("eu", Buffer.of(1), () => {
     throw new Error("a bug");
   });
   add("next");
@@ -63,7 +64,7 @@ test("what does not fit in a turn waits for the next ones, in order, and the hub
     clock.advance(100);
     admitted.push(name);
   };
-  for (const name of "abcde") batch.add(Buffer.of(1), slowly(name));
+  for (const name of "abcde") batch.add("eu", Buffer.of(1), slowly(name));
   batch.flush();
   expect([admitted.join(""), batch.behind]).toEqual(["a", false]);
   for (let turn = 0; turn < 3; turn++) await setImmediate();
@@ -75,12 +76,12 @@ test("what does not fit in a turn waits for the next ones, in order, and the hub
 test("a full backlog drops its oldest messages, keeps the rest whole, and says so", async () => {
   const { clock, batch, admitted, lines } = setUp();
   batch.watch();
-  batch.add(Buffer.of(1), () => clock.advance(100));
+  batch.add("eu", Buffer.of(1), () => clock.advance(100));
   const payload = Buffer.alloc(slabBytes);
   const marks = Array.from({ length: maxSlabs + 2 }, (_, mark) => mark);
   for (const mark of marks) {
     payload.writeUInt16LE(mark);
-    batch.add(payload, ([low, high]) => admitted.push(low + 256 * high));
+    batch.add("eu", payload, ([low, high]) => admitted.push(low + 256 * high));
   }
   await setImmediate();
   expect([admitted, batch.dropped, batch.behind]).toEqual([marks.slice(2), 2, true]);
@@ -91,6 +92,49 @@ test("a full backlog drops its oldest messages, keeps the rest whole, and says s
 
 test("a message too large for the backlog is passed on whole", () => {
   const { batch, admitted } = setUp();
-  batch.add(Buffer.alloc(slabBytes + 1), ({ length }) => admitted.push(length));
+  batch.add("eu", Buffer.alloc(slabBytes + 1), ({ length }) => admitted.push(length));
   expect(admitted).toEqual([slabBytes + 1]);
+});
+
+/** Ten sites publish each second to a hub that takes `costMs` for a snapshot. */
+async function overload(costMs, seconds) {
+  const { clock, batch } = setUp();
+  batch.watch();
+  const startedAt = clock.now();
+  const held = Array.from({ length: 10 }, () => startedAt);
+  let [sent, oldestMs] = [0, 0];
+  while (clock.now() < startedAt + seconds * 1000) {
+    for (; startedAt + sent * 100 <= clock.now(); sent++) {
+      const [site, sentAt] = [sent % 10, startedAt + sent * 100];
+      batch.add(`site-${site}`, Buffer.of(1), () => {
+        clock.advance(costMs);
+        held[site] = sentAt;
+      });
+    }
+    await setImmediate();
+    if (clock.now() > startedAt + 15_000) oldestMs = Math.max(oldestMs, clock.now() - Math.min(...held));
+  }
+  return { oldestMs, dropped: batch.dropped };
+}
+
+test.each([110, 150, 190])("a hub that needs %i ms in each 100 keeps every site fresh", async (costMs) => {
+  const { oldestMs, dropped } = await overload(costMs, 90);
+  expect(oldestMs).toBeGreaterThan(1000);
+  expect(oldestMs).toBeLessThan(loadWindowMs(1000));
+  expect(dropped).toBeGreaterThan(0);
+});
+
+test("a hub passes over nothing in the 10 s after it first hears a site", async () => {
+  expect(await overload(190, 9.5)).toMatchObject({ dropped: 0 });
+});
+
+test("a site's only waiting snapshot is admitted, however long it has waited", async () => {
+  const { clock, batch, admitted } = setUp();
+  batch.watch();
+  batch.add("slow", Buffer.of(1), () => clock.advance(10));
+  for (const name of ["eu 1", "us 1", "eu 2"])
+    batch.add(name.slice(0, 2), Buffer.of(1), () => admitted.push(name));
+  clock.advance(20_000);
+  await setImmediate();
+  expect([admitted, batch.dropped]).toEqual([["us 1", "eu 2"], 1]);
 });

@@ -1,5 +1,6 @@
 import type { Cancel, Clock, Logger } from "@gridsig/runtime";
 import { PayloadPool, slabBytes } from "./payload-pool.ts";
+import { Shedding } from "./shedding.ts";
 
 const holdMs = 100;
 /** A batch is one stretch in which nothing else runs, and its payloads are held until then. */
@@ -13,6 +14,7 @@ const recoveryMs = 5000;
 type Admit = (payload: Uint8Array) => void;
 
 interface Waiting {
+  readonly site: string;
   readonly payload: Uint8Array;
   readonly since: number;
   readonly admit: Admit;
@@ -25,11 +27,12 @@ interface Waiting {
  * new hub meets its whole fleet, waits here for the next and not in the broker.
  */
 export class Batch {
-  /** How many messages the backlog has had no room for. */
+  /** How many messages the backlog has had no room or no time for. */
   dropped = 0;
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #pool = new PayloadPool();
+  readonly #shedding = new Shedding();
   #first: Waiting | undefined;
   #last: Waiting | undefined;
   #messages = 0;
@@ -45,17 +48,13 @@ export class Batch {
     this.#log = log;
   }
 
-  /** Whether a message has waited for longer than batching explains. */
-  get late(): boolean {
-    return this.#first !== undefined && this.#clock.now() - this.#first.since > 2.5 * holdMs;
-  }
-
-  /** The same, or one was dropped a moment ago. */
+  /** Whether a message has waited for longer than batching explains, or was dropped a moment ago. */
   get behind(): boolean {
-    return this.late || this.#clock.now() - this.#droppedAt < recoveryMs;
+    const now = this.#clock.now();
+    return now - (this.#first?.since ?? now) > 2.5 * holdMs || now - this.#droppedAt < recoveryMs;
   }
 
-  add(payload: Uint8Array, admit: Admit): void {
+  add(site: string, payload: Uint8Array, admit: Admit): void {
     if (payload.length > slabBytes) {
       // Its refusal costs nothing, so it need not wait behind a backlog.
       this.flush();
@@ -64,8 +63,13 @@ export class Batch {
     }
     const since = this.#clock.now();
     let copy = this.#pool.copy(payload, this.#first?.payload, since);
-    for (; !copy; copy = this.#pool.copy(payload, this.#first?.payload, since)) this.#dropOldest();
-    const waiting = { payload: copy, since, admit, next: undefined };
+    for (; !copy; copy = this.#pool.copy(payload, this.#first?.payload, since)) {
+      // Each snapshot is whole in itself, so the oldest is the least loss.
+      this.#shift(since);
+      this.#countDrop(since);
+    }
+    this.#shedding.waits(site, since);
+    const waiting = { site, payload: copy, since, admit, next: undefined };
     if (this.#last) this.#last.next = waiting;
     this.#first ??= waiting;
     this.#last = waiting;
@@ -78,21 +82,18 @@ export class Batch {
 
   /** Admits what waits, as far as this turn has time. The rest follows in the next turns. */
   flush(): void {
-    this.#cancel?.();
-    this.#cancel = undefined;
+    this.#cancelHold();
     if (!this.#first) return;
     if (this.#spentMs === undefined) setImmediate(() => this.#endTurn());
     this.#spentMs ??= 0;
-    const startedAt = this.#clock.now() - this.#spentMs;
+    let now = this.#clock.now();
+    const startedAt = now - this.#spentMs;
     while (this.#first && this.#spentMs < sliceMs) {
-      const { payload, admit } = this.#first;
-      this.#shift();
-      try {
-        admit(payload);
-      } catch (err) {
-        this.#log.error({ err }, "a snapshot could not be admitted");
-      }
-      this.#spentMs = this.#clock.now() - startedAt;
+      const waiting = this.#first;
+      if (this.#shift(now) === "overtaken") this.#countDrop(now);
+      else this.#admit(waiting);
+      now = this.#clock.now();
+      this.#spentMs = now - startedAt;
     }
   }
 
@@ -107,8 +108,21 @@ export class Batch {
 
   /** Forgets what waits. */
   stop(): void {
-    while (this.#first) this.#shift();
-    this.flush();
+    this.#cancelHold();
+    while (this.#first) this.#shift(this.#clock.now());
+  }
+
+  #cancelHold(): void {
+    this.#cancel?.();
+    this.#cancel = undefined;
+  }
+
+  #admit({ payload, admit }: Waiting): void {
+    try {
+      admit(payload);
+    } catch (err) {
+      this.#log.error({ err }, "a snapshot could not be admitted");
+    }
   }
 
   #endTurn(): void {
@@ -117,21 +131,20 @@ export class Batch {
     if (wasCutShort) this.flush();
   }
 
-  #shift(): void {
+  #shift(now: number): "overtaken" | undefined {
     const first = this.#first;
-    if (!first) return;
+    if (!first) return undefined;
     this.#first = first.next;
     if (!first.next) this.#last = undefined;
     // Once it is in the old heap, a dead link would keep each later one alive through a young collection.
     first.next = undefined;
     this.#messages--;
     this.#bytes -= first.payload.length;
+    return this.#shedding.passesOver(first.site, first.since, now) ? "overtaken" : undefined;
   }
 
-  /** Each snapshot is whole in itself, so the oldest is the least loss. */
-  #dropOldest(): void {
-    this.#shift();
-    this.#droppedAt = this.#clock.now();
+  #countDrop(now: number): void {
+    this.#droppedAt = now;
     if (this.dropped++ % 10_000 > 0) return;
     this.#log.warn(
       { dropped: this.dropped, fix: "give the hub more CPU, turn on `encoding: packed`, or split the fleet" },
