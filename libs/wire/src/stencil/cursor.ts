@@ -4,6 +4,8 @@ import { viewOf } from "../packed/frame.ts";
 const comma = ",".charCodeAt(0);
 const inNumber = new Uint8Array(256);
 for (const byte of Buffer.from("0123456789.eE+-")) inNumber[byte] = 1;
+/** A double takes at most 25. What is longer then fails to fit, and the parser passes over it far faster. */
+const longestNumber = 32;
 
 /** The numbers of the message in hand, as a JSON list. Each has a name before it there, so they always fit. */
 const list = Buffer.allocUnsafeSlow(limits.snapshotBytes);
@@ -50,10 +52,11 @@ export class Cursor {
   collectNumber(): boolean {
     const [bytes, isInNumber, to] = [this.#bytes, inNumber, list];
     const start = this.#at;
+    const end = Math.min(bytes.length, start + longestNumber);
     let at = start;
     let listed = this.#listed;
     to[listed++] = comma;
-    for (; at < bytes.length; at++) {
+    for (; at < end; at++) {
       const byte = bytes[at] ?? 0;
       if (isInNumber[byte] === 0) break;
       to[listed++] = byte;

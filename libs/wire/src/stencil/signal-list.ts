@@ -23,11 +23,13 @@ export class SignalList {
   read(cursor: Cursor, firstSlot: number, slots: number[]): boolean {
     if (cursor.passByte(close)) return true;
     let place = -1;
+    // A name out of order costs a search, so no more are read than there are names.
+    let left = this.#starts.length - 1;
     do {
       place = this.#passKey(cursor, place + 1);
       if (place < 0 || !cursor.collectNumber()) return false;
       slots.push(firstSlot + place);
-    } while (cursor.passByte(comma));
+    } while (--left > 0 && cursor.passByte(comma));
     return cursor.passByte(close);
   }
 

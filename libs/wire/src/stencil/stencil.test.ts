@@ -31,7 +31,20 @@ test.each(["", "01", "1.", ".5", "+1", "1e", "--1", "1,", "null", '"1"', " 1"])(
 test("known signals may go, come back, change places or repeat", () => {
   const made = stencilOf(textOf(`"${load}":1`), stencilOf(both).stencil);
   expect(through(made, textOf(""))).toEqual({});
-  expect(through(made, textOf(`"${queue}":3,"${load}":4,"${queue}":5`))).toEqual({ [load]: 4, [queue]: 5 });
+  expect(through(made, textOf(`"${queue}":3,"${load}":4`))).toEqual({ [load]: 4, [queue]: 3 });
+  expect(through(made, textOf(`"${queue}":3,"${queue}":5`))).toEqual({ [queue]: 5 });
+});
+
+test("what no agent writes, and the parser reads many times faster, is left to the parser", () => {
+  const made = stencilOf(both);
+  expect(through(made, textOf(`"${load}":1,"${load}":1,"${load}":1`))).toBeUndefined();
+  expect(through(made, textOf(`"${load}":1.${"0".repeat(40)}`))).toBeUndefined();
+  expect(through(made, textOf(`"${load}":-0.0000012345678901234567`))).toBeDefined();
+});
+
+test("a message that names its agent after its providers gets no stencil", () => {
+  const { agentId, ...rest } = JSON.parse(both);
+  expect(stencilOf(JSON.stringify({ ...rest, agentId }))).toBeUndefined();
 });
 
 test("no message fits that has another byte outside its numbers, or is longer or shorter", () => {

@@ -37,9 +37,12 @@ export class Stencil {
 
   /**
    * Of a message in which admission refused nothing, and the `snapshot` that it holds. Nothing unless it is spaced and
-   * escaped as `JSON.stringify` would have it.
+   * escaped as `JSON.stringify` would have it, and names its agent before its providers.
    */
   static of(message: Uint8Array, snapshot: Envelope, earlier?: Stencil): Made | undefined {
+    // Otherwise each message would be read to its end by the stencils of all the site's agents.
+    const fields = Object.keys(snapshot);
+    if (fields.indexOf("agentId") > fields.indexOf("providers")) return undefined;
     const names = signalNamesOf(snapshot, earlier?.names);
     const pieces = cut(snapshot, names);
     const stencil = new Stencil(pieces, names);
