@@ -1,5 +1,5 @@
-/** For each such time that a snapshot has waited, one more of its site's in a row may be passed over. */
-const patienceMs = 1000;
+/** For each interval that a snapshot has waited, but at least this long, one more in a row may be passed over. */
+const leastPatienceMs = 1000;
 /** A hub that has just met its fleet is slow only for a moment, and is not serving yet. */
 const meetingMs = 10_000;
 
@@ -9,14 +9,15 @@ const meetingMs = 10_000;
  */
 export class Shedding {
   /** Of the sites that have a message waiting. */
-  readonly #sites = new Map<string, { waiting: number; passedOver: number }>();
+  readonly #sites = new Map<string, { waiting: number; newestAt: number; passedOver: number }>();
   #firstHeardAt: number | undefined;
 
   waits(site: string, now: number): void {
     this.#firstHeardAt ??= now;
-    const known = this.#sites.get(site);
-    if (known) known.waiting++;
-    else this.#sites.set(site, { waiting: 1, passedOver: 0 });
+    const known = this.#sites.get(site) ?? { waiting: 0, newestAt: now, passedOver: 0 };
+    known.waiting++;
+    known.newestAt = now;
+    this.#sites.set(site, known);
   }
 
   /** Call once for each message, as it leaves the line. */
@@ -27,7 +28,9 @@ export class Shedding {
       return false;
     }
     const isMeeting = now - (this.#firstHeardAt ?? now) < meetingMs;
-    const passes = !isMeeting && now - since > (known.passedOver + 1) * patienceMs;
+    const intervalMs = (known.newestAt - since) / known.waiting;
+    const patienceMs = Math.max(leastPatienceMs, intervalMs);
+    const passes = !isMeeting && now - since >= (known.passedOver + 1) * patienceMs;
     known.passedOver = passes ? known.passedOver + 1 : 0;
     return passes;
   }
