@@ -7,7 +7,7 @@ export type Job = () => boolean;
 const shares = { small: 4, watch: 4, full: 1 };
 export type Lane = keyof typeof shares;
 
-/** A turn of the event loop first admits all that has arrived, and then gives the readers this much. */
+/** A turn of the event loop first gives admission its slice, and then gives the readers this much. */
 const sliceMs = 2;
 /** Node accepts one connection a turn, so a queue of them needs quick turns. Readers wait for it this long. */
 const standBackMs = 8;
