@@ -5,7 +5,7 @@ import { setMaxListeners } from "node:events";
 import { get } from "node:http";
 import { connect } from "node:net";
 import { setTimeout } from "node:timers/promises";
-import { loadWindowMs } from "@gridsig/contract";
+import { type ExclusionReason, loadWindowMs } from "@gridsig/contract";
 import { eventually, getText, onCleanup } from "../../kit/index.ts";
 import { startCentre } from "./centre.ts";
 import { type Encoding, startPublishing } from "./fleet.ts";
@@ -16,9 +16,16 @@ import { startFollower } from "./start-follower.ts";
 const sites = 1000;
 const warmUpMs = 10_000;
 const measuredMs = 15_000;
+/** What Kubernetes allows a probe by default. */
+const quickMs = 1000;
+
+/** A 503 needs every provider to be out. Short of that, a route names those that are. */
+const partlyStale = "200 that excludes stale providers";
+const staleReasons: readonly ExclusionReason[] = ["Expired", "SiteSilent"];
+type Outcome = number | typeof partlyStale;
 
 /** Starts its readers, and counts their answers by status until `signal` aborts. */
-type Crowd = (hub: string, count: (status: number) => void, signal: AbortSignal) => void;
+type Crowd = (hub: string, count: (outcome: Outcome) => void, signal: AbortSignal) => void;
 
 /** The status, once the whole body has been read. 0 for an answer that was broken off. */
 function read(
@@ -39,8 +46,12 @@ const backToBack =
   (hub, count, signal) => {
     async function ask(): Promise<void> {
       while (!signal.aborted) {
-        const status = await read(hub + path, undefined, signal);
-        if (!signal.aborted) count(status);
+        let isStale = false;
+        const look = (chunk: Buffer): void => {
+          isStale ||= staleReasons.some((reason) => chunk.includes(`${reason}"`));
+        };
+        const status = await read(hub + path, path.startsWith("/v1/routes") ? look : undefined, signal);
+        if (!signal.aborted) count(status === 200 && isStale ? partlyStale : status);
       }
     }
     for (let reader = 0; reader < readers; reader++) void ask();
@@ -48,7 +59,7 @@ const backToBack =
 
 const stuck =
   (readers: number): Crowd =>
-  (hub) => {
+  (hub, count) => {
     const { hostname, port } = new URL(hub);
     for (let reader = 0; reader < readers; reader++) {
       const path = ["/metrics", "/v1/signals", "/v1/watch", `/v1/routes?model=m&from=site-${reader}`][
@@ -56,6 +67,7 @@ const stuck =
       ];
       const socket = connect(Number(port), hostname).on("error", () => {});
       socket.write(`GET ${path} HTTP/1.1\r\nHost: hub\r\n\r\n`);
+      socket.once("readable", () => count(Number(`${socket.read("HTTP/1.1 200".length)}`.slice(-3)) || 0));
       onCleanup(() => void socket.destroy());
     }
   };
@@ -84,13 +96,20 @@ const ofWholeSites: Gateway = async (hub, signal) => {
   return () => performance.now() - sentAt;
 };
 
-/** The age of the oldest provider that it picked in its last second. With nothing to pick, that has no end. */
+/**
+ * The age of the oldest provider that it picked in its last second. With nothing to pick, that has no end. It picks
+ * nothing that has expired, so this shows a stream that is late, and not single sites that are.
+ */
 const client: Gateway = async (hub) => {
   const follower = await startFollower(hub, "m", "numbers");
+  const reported = { seconds: 0, at: 0 };
   return () => {
-    const [before, last] = follower.totals().slice(-2);
+    const totals = follower.totals();
+    if (totals.length > reported.seconds) Object.assign(reported, { seconds: totals.length, at: performance.now() });
+    const overdueMs = Math.max(0, performance.now() - reported.at - 1000);
+    const [before, last] = totals.slice(-2);
     if (!before || !last || last.misses > before.misses) return Number.POSITIVE_INFINITY;
-    return loadWindowMs(1000) - last.leastValidSeconds * 1000;
+    return loadWindowMs(1000) - last.leastValidSeconds * 1000 + overdueMs;
   };
 };
 
@@ -112,7 +131,7 @@ async function under(crowd: Crowd, encoding: Encoding, gateway: Gateway | undefi
   const viewAgeMs = await gateway?.(hub.url, over.signal);
   await setTimeout(warmUpMs / 2);
 
-  const statuses = new Map<number, number>();
+  const statuses = new Map<Outcome, number>();
   const usage = meter(hub.pid);
   crowd(hub.url, (status) => statuses.set(status, (statuses.get(status) ?? 0) + 1), over.signal);
   const probeMs: number[] = [];
@@ -123,7 +142,7 @@ async function under(crowd: Crowd, encoding: Encoding, gateway: Gateway | undefi
     probeMs.push(await fetchMs(`${hub.url}/healthz`));
     smallMs.push(await fetchMs(oneSite));
     const [site] = JSON.parse(await getText(oneSite)).sites;
-    oldest.heldMs = Math.max(oldest.heldMs, site.ageSeconds * 1000);
+    oldest.heldMs = Math.max(oldest.heldMs, (site.ageSeconds ?? Number.POSITIVE_INFINITY) * 1000);
     oldest.viewMs = Math.max(oldest.viewMs, viewAgeMs?.() ?? 0);
   });
   return {
@@ -165,8 +184,11 @@ async function benchSetUp(title: string, encoding: Encoding, gateway?: Gateway):
       peakMB,
     ]),
   );
-  for (const { name, statuses, heldMs, viewMs } of results) {
+  for (const { name, statuses, heldMs, viewMs, probeMs, smallMs } of results) {
     judge(`${name}: answers of 503`, statuses.get(503) ?? 0, { must: 0 });
+    judge("answers that exclude stale providers", statuses.get(partlyStale) ?? 0, { must: 0 });
+    if (!statuses.has(200)) judge("crowds that got no good answer", 1, { must: 0 });
+    judge("the p99 of probes or of small reads, ms", Math.max(probeMs, smallMs), { must: quickMs });
     judge("the oldest that a site was, at the hub or the gateway, ms", Math.max(heldMs, viewMs), {
       must: 5000,
     });

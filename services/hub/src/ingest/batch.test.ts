@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { loadWindowMs } from "@gridsig/contract";
 import { FakeClock, recordingLogger } from "@gridsig/runtime/testing";
+import { jsonCodec, packedCodec } from "@gridsig/wire";
 import { expect, test } from "vitest";
 import { Batch } from "./batch.ts";
 import { maxSlabs, slabBytes } from "./payload-pool.ts";
@@ -138,3 +139,19 @@ test("a site's only waiting snapshot is admitted, however long it has waited", a
   await setImmediate();
   expect([admitted, batch.dropped]).toEqual([["us 1", "eu 2"], 1]);
 });
+
+test.each(Object.entries({ JSON: jsonCodec, packed: packedCodec }))(
+  "in %s, only its own agent's next snapshot overtakes one, and not a standby's or a probe",
+  async (_, codec) => {
+    const { clock, batch, admitted } = setUp();
+    batch.watch();
+    batch.add("slow", Buffer.of(1), () => clock.advance(10));
+    const snapshot = (agentId) => codec.encode({ site: "eu", agentId, seq: 1, intervalMs: 1000, providers: [] });
+    for (const name of ["a leaves", "b 1", "b 2"]) batch.add("eu", snapshot(name[0]), () => admitted.push(name));
+    const probe = jsonCodec.encode({ site: "eu", agentId: "c", seq: 1, probe: true });
+    batch.add("eu", probe, () => admitted.push("probe"));
+    clock.advance(20_000);
+    await setImmediate();
+    expect(admitted).toEqual(["a leaves", "b 2", "probe"]);
+  },
+);

@@ -1,6 +1,6 @@
 import type { Cancel, Clock, Logger } from "@gridsig/runtime";
 import { PayloadPool, slabBytes } from "./payload-pool.ts";
-import { Shedding } from "./shedding.ts";
+import { Shedding, senderOf } from "./shedding.ts";
 
 const holdMs = 100;
 /** A batch is one stretch in which nothing else runs, and its payloads are held until then. */
@@ -14,7 +14,7 @@ const recoveryMs = 5000;
 type Admit = (payload: Uint8Array) => void;
 
 interface Waiting {
-  readonly site: string;
+  readonly sender: string;
   readonly payload: Uint8Array;
   readonly since: number;
   readonly admit: Admit;
@@ -68,8 +68,9 @@ export class Batch {
       this.#shift(since);
       this.#countDrop(since);
     }
-    this.#shedding.waits(site, since);
-    const waiting = { site, payload: copy, since, admit, next: undefined };
+    const sender = senderOf(site, payload);
+    this.#shedding.waits(sender, since);
+    const waiting = { sender, payload: copy, since, admit, next: undefined };
     if (this.#last) this.#last.next = waiting;
     this.#first ??= waiting;
     this.#last = waiting;
@@ -140,7 +141,7 @@ export class Batch {
     first.next = undefined;
     this.#messages--;
     this.#bytes -= first.payload.length;
-    return this.#shedding.passesOver(first.site, first.since, now) ? "overtaken" : undefined;
+    return this.#shedding.passesOver(first.sender, first.since, now) ? "overtaken" : undefined;
   }
 
   #countDrop(now: number): void {

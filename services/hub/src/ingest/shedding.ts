@@ -1,30 +1,51 @@
+import { isPacked, readFrame } from "@gridsig/wire";
+
 /** For each interval that a snapshot has waited, but at least this long, one more in a row may be passed over. */
 const leastPatienceMs = 1000;
 /** A hub that has just met its fleet is slow only for a moment, and is not serving yet. */
 const meetingMs = 10_000;
 
+/** An agent names itself right after its site. */
+const headBytes = 256;
+const agentIdField = /"agentId": ?"([^"]*)"/;
+
 /**
- * Picks the snapshots that a hub passes over while it is behind: only those with a newer one of their site behind
+ * Only an agent's own newer snapshot overtakes one: a standby's or a probe says nothing of it. Messages that name no
+ * agent at their start count as one sender's.
+ */
+export function senderOf(site: string, payload: Uint8Array): string {
+  if (isPacked(payload)) {
+    const frame = readFrame(payload);
+    const agentId = typeof frame === "object" && frame.agentId;
+    return typeof agentId === "string" && agentId.length <= headBytes ? `${site} ${agentId}` : site;
+  }
+  const head = Buffer.from(payload.buffer, payload.byteOffset, Math.min(payload.length, headBytes));
+  const agentId = agentIdField.exec(head.toString())?.[1];
+  return agentId === undefined ? site : `${site} ${agentId}`;
+}
+
+/**
+ * Picks the snapshots that a hub passes over while it is behind: only those with a newer one of their sender behind
  * them, and of every site alike. All sites then stay fresh, and are heard less often.
  */
 export class Shedding {
-  /** Of the sites that have a message waiting. */
-  readonly #sites = new Map<string, { waiting: number; newestAt: number; passedOver: number }>();
+  /** Of the senders that have a message waiting. */
+  readonly #senders = new Map<string, { waiting: number; newestAt: number; passedOver: number }>();
   #firstHeardAt: number | undefined;
 
-  waits(site: string, now: number): void {
+  waits(sender: string, now: number): void {
     this.#firstHeardAt ??= now;
-    const known = this.#sites.get(site) ?? { waiting: 0, newestAt: now, passedOver: 0 };
+    const known = this.#senders.get(sender) ?? { waiting: 0, newestAt: now, passedOver: 0 };
     known.waiting++;
     known.newestAt = now;
-    this.#sites.set(site, known);
+    this.#senders.set(sender, known);
   }
 
   /** Call once for each message, as it leaves the line. */
-  passesOver(site: string, since: number, now: number): boolean {
-    const known = this.#sites.get(site);
+  passesOver(sender: string, since: number, now: number): boolean {
+    const known = this.#senders.get(sender);
     if (!known || --known.waiting === 0) {
-      this.#sites.delete(site);
+      this.#senders.delete(sender);
       return false;
     }
     const isMeeting = now - (this.#firstHeardAt ?? now) < meetingMs;
