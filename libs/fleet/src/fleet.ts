@@ -12,7 +12,9 @@ export interface HeldSnapshot extends Dated, Holding {
   readonly gapMs: number;
 }
 
-/** The next snapshot overwrites its providers, so a read that yields must look it up again, or copy. */
+type Times = Record<Exclude<keyof HeldSnapshot, keyof Holding>, number>;
+
+/** The next snapshot overwrites it, so a read that yields must look it up again, or copy. */
 export interface HeldSite {
   readonly name: string;
   readonly snapshot?: HeldSnapshot;
@@ -157,13 +159,23 @@ export class Fleet extends EventEmitter<{ change: [SiteChange]; policy: []; touc
     const overdueMs = overdueAfterMs(intervalMs, Math.min(gapMs, last?.gapMs ?? 0));
     const windowMs = loadWindowMs(intervalMs);
     const snapshot = { sentAt, intervalMs, windowMs, overdueMs, gapMs, providers, columns, revision };
-    this.#sites.set(site, { name: site, snapshot });
+    // A new object would last a second, which is long enough to reach the old heap and cost a full collection.
+    if (last?.revision === revision) overwriteTimes(last, snapshot);
+    else this.#sites.set(site, { name: site, snapshot });
   }
 
   #tell(change: SiteChange): SiteChange {
     this.emit("change", change);
     return change;
   }
+}
+
+function overwriteTimes(held: Times, { sentAt, intervalMs, windowMs, overdueMs, gapMs }: Times): void {
+  held.sentAt = sentAt;
+  held.intervalMs = intervalMs;
+  held.windowMs = windowMs;
+  held.overdueMs = overdueMs;
+  held.gapMs = gapMs;
 }
 
 export interface Moment {
