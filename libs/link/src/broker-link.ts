@@ -3,6 +3,7 @@ import { EventEmitter } from "node:events";
 import type { Logger } from "@gridsig/runtime";
 import { type Cancel, type Clock, systemClock } from "@gridsig/runtime";
 import { type NatsConnection, PermissionViolationError, type Subscription } from "@nats-io/transport-node";
+import { setDozing } from "./client-internals.ts";
 import { diagnose } from "./diagnosis.ts";
 import type { Dialled, DialOptions } from "./dial.ts";
 import { pause, redial, redialMs } from "./redial.ts";
@@ -88,6 +89,11 @@ export class BrokerLink extends EventEmitter<{ connect: []; disconnect: []; deni
       this.on("disconnect", lost);
       connection.flush().then(() => settle(true), lost);
     });
+  }
+
+  /** While it dozes, messages are read only on the way to the answer to a flush or a request. A new connection is awake. */
+  doze(dozing: boolean): void {
+    if (this.#connection) setDozing(this.#connection, dozing);
   }
 
   async stop(): Promise<void> {

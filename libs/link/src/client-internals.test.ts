@@ -2,7 +2,7 @@ import { PassThrough } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import * as client from "@nats-io/transport-node";
 import { expect, onTestFinished, test } from "vitest";
-import { connectOver } from "./client-internals.ts";
+import { connectOver, setDozing } from "./client-internals.ts";
 
 const moved = "the NATS client's internals have moved: mend client-internals.ts, or keep the pinned version";
 
@@ -55,4 +55,29 @@ test("log-ins one turn apart each keep their own socket", async () => {
     both.map(({ connection }) => connection.info.server_name),
     moved,
   ).toEqual(["eu", "us"]);
+});
+
+test("a dozing connection reads only on the way to an answer, and loses nothing", async () => {
+  const { connection, socket, sent } = await logIn("eu");
+  const heard = [];
+  connection.subscribe("signals", { callback: (_, message) => heard.push(message.string()) });
+  async function deliver(text) {
+    socket.push(`MSG signals 1 1\r\n${text}\r\n`);
+    for (let turn = 0; turn < 3; turn++) await setImmediate();
+    return heard.join("");
+  }
+  setDozing(connection, true);
+  await connection.flush();
+  expect(await deliver("a"), moved).toBe("");
+  await connection.flush();
+  expect(await deliver("b"), moved).toBe("a");
+
+  const answer = connection.request("ask");
+  expect(await deliver("c"), moved).toBe("abc");
+  socket.push(`MSG ${/PUB ask (\S+)/.exec(sent())[1]} 2 0\r\n\r\n`);
+  await answer;
+  expect(await deliver("d"), moved).toBe("abc");
+
+  setDozing(connection, false);
+  expect(await deliver("e")).toBe("abcde");
 });

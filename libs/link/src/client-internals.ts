@@ -22,12 +22,24 @@ export function connectOver(
   return NatsConnectionImpl.connect(options);
 }
 
+/** While it dozes, a connection reads only when it awaits an answer. One over a WebSocket never dozes. */
+export function setDozing(connection: NatsConnection, dozing: boolean): void {
+  if (!(connection instanceof NatsConnectionImpl)) return;
+  const { protocol } = connection;
+  const awaitsAnswer = (): boolean => protocol.pongs.length > 0 || protocol.muxSubscriptions.size() > 0;
+  if (protocol.transport instanceof SocketTransport)
+    protocol.transport.readOnlyWhile(dozing ? awaitsAnswer : always);
+}
+
+const always = (): boolean => true;
+
 class SocketTransport implements Transport {
   readonly lang = "gridsig";
   readonly version = version;
   readonly #socket: Socket;
   readonly #greeting: Uint8Array;
   readonly #closed = deferred<void>();
+  #mustRead = always;
 
   constructor(socket: Socket, greeting: Uint8Array) {
     this.#socket = socket;
@@ -43,11 +55,19 @@ class SocketTransport implements Transport {
   async *[Symbol.asyncIterator](): AsyncIterableIterator<Uint8Array> {
     try {
       yield this.#greeting;
-      yield* readByTurn(this.#socket);
+      for await (const chunk of readByTurn(this.#socket)) {
+        yield chunk;
+        if (!this.#mustRead()) this.#socket.pause();
+      }
     } finally {
       // Only now, since the broker's last words say why it closed.
       this.#closed.resolve();
     }
+  }
+
+  readOnlyWhile(mustRead: () => boolean): void {
+    this.#mustRead = mustRead;
+    this.#readIfNeeded();
   }
 
   isEncrypted(): boolean {
@@ -56,6 +76,7 @@ class SocketTransport implements Transport {
 
   send(frame: Uint8Array): void {
     if (this.#socket.writable) this.#socket.write(frame);
+    this.#readIfNeeded();
   }
 
   async close(error?: Error): Promise<void> {
@@ -74,5 +95,9 @@ class SocketTransport implements Transport {
 
   discard(): void {
     this.#socket.destroy();
+  }
+
+  #readIfNeeded(): void {
+    if (this.#socket.isPaused() && this.#mustRead()) this.#socket.resume();
   }
 }

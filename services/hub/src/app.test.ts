@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { setImmediate } from "node:timers/promises";
 import { signalsResponseSchema, sitesResponseSchema } from "@gridsig/contract";
 import { Fleet } from "@gridsig/fleet";
 import { FakeClock, recordingLogger } from "@gridsig/runtime/testing";
@@ -6,23 +7,27 @@ import { expect, onTestFinished, test } from "vitest";
 import { createHubApp } from "./app.ts";
 import { Batch } from "./ingest/batch.ts";
 import { BrokerWatch } from "./ingest/broker-watch.ts";
+import { Doze } from "./ingest/doze.ts";
 import { Ingest } from "./ingest/ingest.ts";
 import { RouteTable } from "./route-table.ts";
 
 async function setUp() {
   const clock = new FakeClock();
   const { log } = recordingLogger();
-  const link = Object.assign(new EventEmitter(), { connected: false, flush: async () => true });
+  const link = Object.assign(new EventEmitter(), { connected: false, flush: async () => true, doze() {} });
   const fleet = new Fleet(clock);
   const ingest = new Ingest({ fleet, log, sendReceipt() {} }, 8);
   const batch = new Batch(clock, log);
+  const broker = new BrokerWatch(link, clock);
+  const doze = new Doze({ link, broker, batch, clock });
   const app = await createHubApp(
     {
       fleet,
       table: new RouteTable(fleet),
       ingest,
       batch,
-      broker: new BrokerWatch(link, clock),
+      doze,
+      broker,
       drains: { stored: { settled: true } },
       brokerFlaws: () => [],
       certificates: () => [],
@@ -34,6 +39,7 @@ async function setUp() {
   return {
     clock,
     link,
+    doze,
     ingest,
     app,
     connect: () => Object.assign(link, { connected: true }).emit("connect"),
@@ -74,6 +80,18 @@ test("a read sees a snapshot that waits in the batch, aged from its arrival", as
   send();
   await clock.advanceAsync(80);
   expect((await app.inject("/v1/signals")).json().sites).toMatchObject([{ name: "eu", ageSeconds: 0.08 }]);
+});
+
+test("a read sees a snapshot that waits in the broker while the hub dozes, and a probe does not wake it", async () => {
+  const { clock, app, link, doze, ingest, connect, send, statuses } = await setUp();
+  connect();
+  await clock.advanceAsync(3000);
+  for (let heard = 0; heard < 8; heard++) doze.hear(1000, clock.now());
+  doze.review();
+  link.flush = () => setImmediate().then(send);
+  expect(await statuses("/healthz", "/readyz")).toEqual([200, 200]);
+  expect(ingest.site("eu")).toBeUndefined();
+  expect((await app.inject("/v1/signals")).json().sites).toMatchObject([{ name: "eu" }]);
 });
 
 test("a watcher gets each snapshot with no wait, until it leaves", async () => {

@@ -31,7 +31,7 @@ export async function createHubApp(
   log: Logger,
   http?: HttpSettings,
 ): Promise<HttpServer> {
-  const { fleet, ingest, batch, broker, drains } = context;
+  const { fleet, ingest, batch, doze, broker, drains } = context;
   const whyNotReady = (): string | undefined => {
     if (!broker.connected) return "The hub is not connected to its broker.";
     if (broker.warm || (ingest.hearsWholeRoster() && drains.stored.settled)) return undefined;
@@ -45,6 +45,12 @@ export async function createHubApp(
   };
 
   const app = createHttpServer({ log, clock: fleet.clock, http, takesScopes: true });
+  app.addHook("onRequest", (request, _reply, done) => {
+    const catchingUp = request.routeOptions.config.open ? undefined : doze?.rouse();
+    if (!catchingUp) return done();
+    // A route that began after its client had left would never hear it leave.
+    void catchingUp.then(() => request.raw.socket.destroyed || done());
+  });
   app.addHook("onRequest", (request, reply, done) => {
     batch.flush();
     const why = request.routeOptions.url?.startsWith("/v1/") && whyIncomplete();

@@ -14,6 +14,7 @@ import { entranceOf } from "./http/pulse.ts";
 import { hubBroker } from "./hub-broker.ts";
 import { Batch } from "./ingest/batch.ts";
 import { BrokerWatch } from "./ingest/broker-watch.ts";
+import { Doze } from "./ingest/doze.ts";
 import { Ingest } from "./ingest/ingest.ts";
 import { LinkPool } from "./ingest/link-pool.ts";
 import type { ReceiptBody } from "./ingest/receipts.ts";
@@ -67,6 +68,7 @@ export async function startHub({ settings: initial, log, clock = systemClock }: 
   const links = new LinkPool(link, dial);
   const batch = new Batch(clock, log);
   const broker = new BrokerWatch(links, clock, batch);
+  const doze = new Doze({ link: links, broker, batch, clock });
   isHeard = () => broker.connected && broker.stallMs === 0;
   const brokerFlaws = watchBrokerSafety(link, initial, log);
   const otherHubs =
@@ -86,7 +88,8 @@ export async function startHub({ settings: initial, log, clock = systemClock }: 
   const drains = new Drains({ link, fleet, events, jetStreamDomain: server.jetStreamDomain, durable, log });
   const unmatched = new UnmatchedNames(fleet, broker, log);
   const receive = (site: string, payload: Uint8Array, mute: () => void): void => {
-    const arrival = { at: clock.now(), stallMs: broker.stallMs };
+    const at = clock.now();
+    const arrival = { at, stallMs: doze.hear(payload.length, at) };
     batch.add(site, payload, (copy) => {
       if (ingest.receive(site, copy, arrival)) mute();
     });
@@ -109,6 +112,7 @@ export async function startHub({ settings: initial, log, clock = systemClock }: 
   const stopSweeping = clock.every(sweepEveryMs, () => {
     batch.flush();
     ingest.sweep(broker.mayBlame);
+    doze.review();
   });
   let closeApp = async (): Promise<void> => {};
   async function stop(): Promise<void> {
@@ -144,6 +148,7 @@ export async function startHub({ settings: initial, log, clock = systemClock }: 
       notifier,
       ingest,
       batch,
+      doze,
       events,
       drains,
       broker,

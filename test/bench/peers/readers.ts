@@ -105,7 +105,8 @@ const client: Gateway = async (hub) => {
   const reported = { seconds: 0, at: 0 };
   return () => {
     const totals = follower.totals();
-    if (totals.length > reported.seconds) Object.assign(reported, { seconds: totals.length, at: performance.now() });
+    if (totals.length > reported.seconds)
+      Object.assign(reported, { seconds: totals.length, at: performance.now() });
     const overdueMs = Math.max(0, performance.now() - reported.at - 1000);
     const [before, last] = totals.slice(-2);
     if (!before || !last || last.misses > before.misses) return Number.POSITIVE_INFINITY;

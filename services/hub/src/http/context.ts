@@ -2,6 +2,7 @@ import type { Fleet } from "@gridsig/fleet";
 import type { Drains } from "../drains/drains.ts";
 import type { EventLog } from "../events/event-log.ts";
 import type { Batch } from "../ingest/batch.ts";
+import type { Doze } from "../ingest/doze.ts";
 import type { Ingest } from "../ingest/ingest.ts";
 import type { Notifier } from "../notify/notifier.ts";
 import type { OtherHubs } from "../pair/other-hubs.ts";
@@ -30,6 +31,7 @@ export interface HubContext {
   readonly table: RouteTable;
   readonly ingest: Ingest;
   readonly batch: Batch;
+  readonly doze?: Doze;
   readonly events: EventLog;
   readonly notifier?: Notifier;
   readonly drains: Drains;

@@ -146,8 +146,10 @@ test.each(Object.entries({ JSON: jsonCodec, packed: packedCodec }))(
     const { clock, batch, admitted } = setUp();
     batch.watch();
     batch.add("slow", Buffer.of(1), () => clock.advance(10));
-    const snapshot = (agentId) => codec.encode({ site: "eu", agentId, seq: 1, intervalMs: 1000, providers: [] });
-    for (const name of ["a leaves", "b 1", "b 2"]) batch.add("eu", snapshot(name[0]), () => admitted.push(name));
+    const snapshot = (agentId) =>
+      codec.encode({ site: "eu", agentId, seq: 1, intervalMs: 1000, providers: [] });
+    for (const name of ["a leaves", "b 1", "b 2"])
+      batch.add("eu", snapshot(name[0]), () => admitted.push(name));
     const probe = jsonCodec.encode({ site: "eu", agentId: "c", seq: 1, probe: true });
     batch.add("eu", probe, () => admitted.push("probe"));
     clock.advance(20_000);

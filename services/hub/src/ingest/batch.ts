@@ -54,6 +54,10 @@ export class Batch {
     return now - (this.#first?.since ?? now) > 2.5 * holdMs || now - this.#droppedAt < recoveryMs;
   }
 
+  get watched(): boolean {
+    return this.#watchers > 0;
+  }
+
   add(site: string, payload: Uint8Array, admit: Admit): void {
     if (payload.length > slabBytes) {
       // Its refusal costs nothing, so it need not wait behind a backlog.
@@ -77,7 +81,7 @@ export class Batch {
     this.#messages++;
     this.#bytes += payload.length;
     const full = this.#messages >= most.messages || this.#bytes >= most.bytes;
-    if (full || this.#watchers > 0) this.flush();
+    if (full || this.watched) this.flush();
     else this.#cancel ??= this.#clock.after(holdMs, () => this.flush());
   }
 

@@ -61,6 +61,11 @@ export class BrokerWatch {
     return this.#backlog.behind;
   }
 
+  /** All that reached the broker before then has been read. */
+  get heardUntil(): number {
+    return this.#answeredPingAt;
+  }
+
   /** For how long a message that is read now may have waited for the hub. */
   get stallMs(): number {
     return Math.max(0, this.#clock.now() - this.#answeredPingAt - allowanceMs);

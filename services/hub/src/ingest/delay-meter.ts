@@ -21,11 +21,12 @@ export class DelayMeter {
     if (uptimeMs === undefined) return stallMs;
     const offset = at - uptimeMs;
     const first = this.#least === Number.POSITIVE_INFINITY;
-    if (first || this.#holdsSteady(offset, at, intervalMs)) {
-      // Backlog drains faster than it was sent. A steady excess is a machine that was paused, clock and all.
-      this.#least = first ? offset - stallMs : Math.max(this.#least, offset - stallMs);
-    }
-    this.#least = Math.min(offset, this.#least + (first ? 0 : (at - this.#measuredAt) * driftPerMs));
+    // Backlog drains faster than it was sent. A steady excess is a machine that was paused, clock and all.
+    const isClear = first || this.#holdsSteady(offset, at, intervalMs);
+    const driftMs = isClear ? Number.POSITIVE_INFINITY : (at - this.#measuredAt) * driftPerMs;
+    // Neither explains away a wait that was the hub's own.
+    const raised = Math.min(this.#least + driftMs, offset - stallMs);
+    this.#least = first ? raised : Math.min(offset, Math.max(this.#least, raised));
     this.#measuredAt = at;
     return offset - this.#least;
   }

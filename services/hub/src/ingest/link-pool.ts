@@ -6,6 +6,7 @@ import type { WatchedLink } from "./broker-watch.ts";
 
 export interface PooledLink extends WatchedLink {
   subscribe(subject: string, handler: MessageHandler): Cancel;
+  doze(dozing: boolean): void;
   stop(): Promise<void>;
 }
 
@@ -52,6 +53,10 @@ export class LinkPool extends EventEmitter<{ connect: []; disconnect: [] }> {
   async flush(): Promise<boolean> {
     const links = this.#members.filter(({ needed }) => needed).map(({ link }) => link);
     return (await Promise.all(links.map((link) => link.flush()))).every(Boolean);
+  }
+
+  doze(dozing: boolean): void {
+    for (const { link } of this.#members) link.doze(dozing);
   }
 
   async stop(): Promise<void> {
