@@ -1,6 +1,6 @@
 import type { Cancel, Clock, Logger } from "@gridsig/runtime";
 import { PayloadPool, slabBytes } from "./payload-pool.ts";
-import { Shedding, senderOf } from "./shedding.ts";
+import { type InLine, Shedding } from "./shedding.ts";
 
 const holdMs = 100;
 /** A batch is one stretch in which nothing else runs, and its payloads are held until then. */
@@ -13,10 +13,7 @@ const recoveryMs = 5000;
 /** The payload is overwritten once this returns. */
 type Admit = (payload: Uint8Array) => void;
 
-interface Waiting {
-  readonly sender: string;
-  readonly payload: Uint8Array;
-  readonly since: number;
+interface Waiting extends InLine {
   readonly admit: Admit;
   next: Waiting | undefined;
 }
@@ -72,9 +69,7 @@ export class Batch {
       this.#shift(since);
       this.#countDrop(since);
     }
-    const sender = senderOf(site, payload);
-    this.#shedding.waits(sender, since);
-    const waiting = { sender, payload: copy, since, admit, next: undefined };
+    const waiting = { site, payload: copy, since, admit, next: undefined, sender: undefined };
     if (this.#last) this.#last.next = waiting;
     this.#first ??= waiting;
     this.#last = waiting;
@@ -139,13 +134,14 @@ export class Batch {
   #shift(now: number): "overtaken" | undefined {
     const first = this.#first;
     if (!first) return undefined;
+    const isOvertaken = this.#shedding.passesOver(first, now);
     this.#first = first.next;
     if (!first.next) this.#last = undefined;
     // Once it is in the old heap, a dead link would keep each later one alive through a young collection.
     first.next = undefined;
     this.#messages--;
     this.#bytes -= first.payload.length;
-    return this.#shedding.passesOver(first.sender, first.since, now) ? "overtaken" : undefined;
+    return isOvertaken ? "overtaken" : undefined;
   }
 
   #countDrop(now: number): void {

@@ -8,12 +8,17 @@ function oldestMs(intervalMs, load) {
   const gapMs = intervalMs / sites;
   const shedding = new Shedding();
   const held = Array(sites).fill(0);
-  let [now, sent, oldest] = [0, 0, 0];
+  const line = [];
+  const payload = Buffer.from("{}");
+  let [now, oldest] = [0, 0];
   for (let next = 0; next < 100 * sites; next++) {
     const [site, sentAt] = [next % sites, next * gapMs];
     now = Math.max(now, sentAt);
-    for (; sent <= next || sent * gapMs <= now; sent++) shedding.waits(`${sent % sites}`, sent * gapMs);
-    if (shedding.passesOver(`${site}`, sentAt, now)) continue;
+    for (let sent = line.length; sent <= next || sent * gapMs <= now; sent++) {
+      line.push({ site: `${sent % sites}`, payload, since: sent * gapMs });
+      if (sent > next) line[sent - 1].next = line[sent];
+    }
+    if (shedding.passesOver(line[next], now)) continue;
     now += load * gapMs;
     if (now > 20_000) oldest = Math.max(oldest, now - held[site]);
     held[site] = sentAt;
