@@ -20,6 +20,15 @@ const numbered = (names: readonly string[]): ReadonlyMap<string, number> =>
 export const providerSignalNumbers: ReadonlyMap<string, number> = numbered(providerSignalNames);
 export const modelSignalNumbers: ReadonlyMap<string, number> = numbered(modelSignalNames);
 
+/** Of the signals that the hub itself looks at. */
+export const signalNumber = {
+  ready: providerSignalNames.indexOf("grid_provider_ready"),
+  readyEndpoints: providerSignalNames.indexOf("grid_provider_ready_endpoints"),
+  inFlight: providerSignalNames.indexOf("grid_provider_in_flight_requests"),
+  capacity: providerSignalNames.indexOf("grid_provider_capacity_requests"),
+  prefill: providerSignalNames.indexOf("grid_provider_prefill_seconds_per_token"),
+} as const;
+
 /**
  * Where each of a site's numbers is in one array. A provider signal's column has a row for each provider, and a
  * model signal's a row for each model of each provider. A signal that the site does not use takes no room.

@@ -1,17 +1,18 @@
-import { type AdmittedProvider, providerSignalNames } from "@gridsig/contract";
+import type { AdmittedProvider } from "@gridsig/contract";
 import {
   type ColumnMap,
   fixed,
   fixedColumns,
   modelSignalNumbers,
   providerSignalNumbers,
+  signalNumber,
 } from "./column-map.ts";
 
 /** How far two estimates of one moment may differ, through jitter on the way, and still be that moment. */
 const sameReadingMs = 25;
 const sameTransitionMs = 1000;
 
-const prefill = providerSignalNames.indexOf("grid_provider_prefill_seconds_per_token");
+const { prefill } = signalNumber;
 
 /**
  * All the numbers of one site, with NaN for what is absent. Each snapshot overwrites them, so holding a fleet

@@ -9,14 +9,10 @@ import {
   type ReadinessReason,
 } from "@gridsig/contract";
 import { rememberedPrefill, seconds } from "@gridsig/routing";
-import { fixed } from "./column-map.ts";
+import { fixed, signalNumber } from "./column-map.ts";
 import type { Columns } from "./columns.ts";
 
-const ready = providerSignalNames.indexOf("grid_provider_ready");
-const readyEndpoints = providerSignalNames.indexOf("grid_provider_ready_endpoints");
-const inFlight = providerSignalNames.indexOf("grid_provider_in_flight_requests");
-const capacity = providerSignalNames.indexOf("grid_provider_capacity_requests");
-const prefill = providerSignalNames.indexOf("grid_provider_prefill_seconds_per_token");
+const { ready, readyEndpoints, inFlight, capacity, prefill } = signalNumber;
 
 export type ListedModel = Readonly<Omit<Model, "signals">>;
 

@@ -1,6 +1,6 @@
-import { type AdmittedProvider, limits, providerSignalNames } from "@gridsig/contract";
+import { type AdmittedProvider, limits } from "@gridsig/contract";
 import { none, type SiteChange } from "./change.ts";
-import { ColumnMap } from "./column-map.ts";
+import { ColumnMap, signalNumber } from "./column-map.ts";
 import { Columns } from "./columns.ts";
 import { HeldProvider } from "./held-provider.ts";
 
@@ -19,7 +19,7 @@ export interface SiteValues {
   writeTo(cells: Float64Array): void;
 }
 
-const readyEndpoints = providerSignalNames.indexOf("grid_provider_ready_endpoints");
+const { readyEndpoints } = signalNumber;
 const countsBefore = new Float64Array(limits.providersPerSite);
 
 /** Counted for the process, so that a site that is forgotten and comes back repeats none. */
