@@ -34,7 +34,7 @@ export class SiteHistory {
   readonly #drains: DrainWatch;
   #standing = unheard;
   #agents: Standing["agents"] = [];
-  #newest: Pick<AppliedSnapshot, "agentId" | "seq"> | undefined;
+  #newest: { readonly agentId: string; seq: number } | undefined;
   /** Whether the next snapshot is observed even if nothing has changed, since the log may not agree with it. */
   #inDoubt = true;
   /** The newest snapshot, while a change waits for the hub to settle. */
@@ -63,7 +63,8 @@ export class SiteHistory {
     this.#health.applied(snapshot, change);
     const handedOver = snapshot.agentId !== this.#newest?.agentId;
     if (handedOver) this.#agents = this.#agentsNow();
-    this.#newest = { agentId: snapshot.agentId, seq: snapshot.seq };
+    if (this.#newest && !handedOver) this.#newest.seq = snapshot.seq;
+    else this.#newest = { agentId: snapshot.agentId, seq: snapshot.seq };
     const changed = handedOver || added.length + removed.length + verdicts.length > 0;
     if (changed || this.#inDoubt || change.health.length > 0) this.#quiet = false;
     if (!changed && !this.#inDoubt && !this.#due) return;

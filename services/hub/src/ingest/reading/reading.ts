@@ -17,9 +17,20 @@ export interface Reading {
   providers(): readonly AdmittedProvider[];
 }
 
-export function readingOf({ providers, ...rest }: AdmittedSnapshot, planned?: Planned): Reading {
+export function readingOf(admitted: AdmittedSnapshot, planned?: Planned): Reading {
+  const { providers } = admitted;
+  // Field by field: V8 gives each copy of an object's rest a shape of its own, which slows all who read it.
   const summary = {
-    ...rest,
+    site: admitted.site,
+    agentId: admitted.agentId,
+    seq: admitted.seq,
+    intervalMs: admitted.intervalMs,
+    uptimeMs: admitted.uptimeMs,
+    agentVersion: admitted.agentVersion,
+    leaving: admitted.leaving,
+    kept: admitted.kept,
+    refused: admitted.refused,
+    refusedParts: admitted.refusedParts,
     hasReadyProvider: providers.some(({ signals }) => signals.grid_provider_ready === 1),
     listing: providers.map(({ name }) => name).join(),
   };
