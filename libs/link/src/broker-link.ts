@@ -91,9 +91,12 @@ export class BrokerLink extends EventEmitter<{ connect: []; disconnect: []; deni
     });
   }
 
-  /** While it dozes, messages are read only on the way to the answer to a flush or a request. A new connection is awake. */
-  doze(dozing: boolean): void {
-    if (this.#connection) setDozing(this.#connection, dozing);
+  /**
+   * While it dozes, messages are read only on the way to the answer to a flush or a request. Says whether it does.
+   * A new connection is awake.
+   */
+  doze(dozing: boolean): boolean {
+    return this.#connection !== undefined && setDozing(this.#connection, dozing);
   }
 
   async stop(): Promise<void> {

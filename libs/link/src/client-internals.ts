@@ -22,13 +22,14 @@ export function connectOver(
   return NatsConnectionImpl.connect(options);
 }
 
-/** While it dozes, a connection reads only when it awaits an answer. One over a WebSocket never dozes. */
-export function setDozing(connection: NatsConnection, dozing: boolean): void {
-  if (!(connection instanceof NatsConnectionImpl)) return;
+/** While it dozes, a connection reads only when it awaits an answer. Says whether it does: one over a WebSocket cannot. */
+export function setDozing(connection: NatsConnection, dozing: boolean): boolean {
+  if (!(connection instanceof NatsConnectionImpl)) return false;
   const { protocol } = connection;
+  if (!(protocol.transport instanceof SocketTransport)) return false;
   const awaitsAnswer = (): boolean => protocol.pongs.length > 0 || protocol.muxSubscriptions.size() > 0;
-  if (protocol.transport instanceof SocketTransport)
-    protocol.transport.readOnlyWhile(dozing ? awaitsAnswer : always);
+  protocol.transport.readOnlyWhile(dozing ? awaitsAnswer : always);
+  return dozing;
 }
 
 const always = (): boolean => true;

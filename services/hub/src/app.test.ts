@@ -14,7 +14,11 @@ import { RouteTable } from "./route-table.ts";
 async function setUp() {
   const clock = new FakeClock();
   const { log } = recordingLogger();
-  const link = Object.assign(new EventEmitter(), { connected: false, flush: async () => true, doze() {} });
+  const link = Object.assign(new EventEmitter(), {
+    connected: false,
+    flush: async () => true,
+    doze: (dozing) => dozing,
+  });
   const fleet = new Fleet(clock);
   const ingest = new Ingest({ fleet, log, sendReceipt() {} }, 8);
   const batch = new Batch(clock, log);

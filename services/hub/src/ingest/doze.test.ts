@@ -7,7 +7,7 @@ function setUp() {
   const answers = [];
   const link = {
     dozing: false,
-    doze: (dozing) => Object.assign(link, { dozing }),
+    doze: (dozing) => Object.assign(link, { dozing }).dozing,
     flush: () => new Promise((resolve) => answers.push(resolve)),
   };
   const broker = { mayBlame: true, stallMs: 0, heardUntil: 0 };
@@ -32,6 +32,13 @@ test.each([
   const hub = setUp();
   expect(hub.round()).toBe(true);
   expect(hub.round(change(hub))).toBe(false);
+});
+
+test("over a link that cannot doze, no reader waits and no snapshot is aged", () => {
+  const { clock, link, doze, round } = setUp();
+  link.doze = () => false;
+  round();
+  expect([doze.hear(1, clock.now()), doze.rouse()]).toEqual([0, undefined]);
 });
 
 test("readers share one wait for the broker, and keep the hub awake for a second", async () => {

@@ -1,7 +1,7 @@
 import { type Clock, sleep } from "@gridsig/runtime";
 
 export interface DozeOptions {
-  readonly link: { doze(dozing: boolean): void; flush(): Promise<boolean> };
+  readonly link: { doze(dozing: boolean): boolean; flush(): Promise<boolean> };
   readonly broker: { readonly mayBlame: boolean; readonly stallMs: number; readonly heardUntil: number };
   readonly batch: { readonly watched: boolean };
   readonly clock: Clock;
@@ -59,9 +59,9 @@ export class Doze {
     return this.#catchingUp;
   }
 
-  #set(dozing: boolean): void {
+  #set(mayDoze: boolean): void {
+    const dozing = this.#options.link.doze(mayDoze);
     if (this.#dozing && !dozing) this.#wokeAt = this.#options.clock.now();
     this.#dozing = dozing;
-    this.#options.link.doze(dozing);
   }
 }

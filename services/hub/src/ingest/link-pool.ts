@@ -6,7 +6,7 @@ import type { WatchedLink } from "./broker-watch.ts";
 
 export interface PooledLink extends WatchedLink {
   subscribe(subject: string, handler: MessageHandler): Cancel;
-  doze(dozing: boolean): void;
+  doze(dozing: boolean): boolean;
   stop(): Promise<void>;
 }
 
@@ -55,8 +55,8 @@ export class LinkPool extends EventEmitter<{ connect: []; disconnect: [] }> {
     return (await Promise.all(links.map((link) => link.flush()))).every(Boolean);
   }
 
-  doze(dozing: boolean): void {
-    for (const { link } of this.#members) link.doze(dozing);
+  doze(dozing: boolean): boolean {
+    return this.#members.map(({ link }) => link.doze(dozing)).includes(true);
   }
 
   async stop(): Promise<void> {
