@@ -87,13 +87,13 @@ export class Stencil {
     const length = this.#slots * valueBytes;
     if (room.byteLength < length) room = new DataView(new ArrayBuffer(length));
     const view = new DataView(room.buffer, 0, length);
-    for (let at = 0; at < length; at += 8) view.setFloat64(at, Number.NaN, true);
+    for (let at = 0; at < length; at += valueBytes) view.setFloat64(at, Number.NaN, true);
     let seq: number | undefined;
     let uptimeMs: number | undefined;
     for (let index = 0; index < slots.length; index++) {
       const slot = slots[index] ?? 0;
       const number = numbers[index] ?? Number.NaN;
-      if (slot >= 0) view.setFloat64(slot * 8, number, true);
+      if (slot >= 0) view.setFloat64(slot * valueBytes, number, true);
       else if (slot === headSlots.seq) seq = number;
       else uptimeMs = number;
     }
