@@ -13,20 +13,23 @@ export interface Arrival {
  * uptime is constant on a clear path, so its excess over the least seen is time spent queued on the way.
  */
 export class DelayMeter {
-  #least = Number.POSITIVE_INFINITY;
+  #least: number | undefined;
   #measuredAt = 0;
   #run = { offset: Number.NaN, since: 0, snapshots: 0 };
 
   measure({ at, stallMs }: Arrival, uptimeMs: number | undefined, intervalMs: number): number {
     if (uptimeMs === undefined) return stallMs;
     const offset = at - uptimeMs;
-    const first = this.#least === Number.POSITIVE_INFINITY;
-    // Backlog drains faster than it was sent. A steady excess is a machine that was paused, clock and all.
-    const isClear = first || this.#holdsSteady(offset, at, intervalMs);
-    const driftMs = isClear ? Number.POSITIVE_INFINITY : (at - this.#measuredAt) * driftPerMs;
-    // Neither explains away a wait that was the hub's own.
-    const raised = Math.min(this.#least + driftMs, offset - stallMs);
-    this.#least = first ? raised : Math.min(offset, Math.max(this.#least, raised));
+    // Neither a pause nor drift explains away a wait that was the hub's own.
+    const ceiling = offset - stallMs;
+    if (this.#least === undefined) this.#least = ceiling;
+    else {
+      // Backlog drains faster than it was sent. A steady excess is a machine that was paused, clock and all.
+      const wasPaused = this.#holdsSteady(offset, at, intervalMs);
+      const drifted = this.#least + (at - this.#measuredAt) * driftPerMs;
+      if (ceiling > this.#least) this.#least = wasPaused ? ceiling : Math.min(ceiling, drifted);
+      else this.#least = Math.min(this.#least, offset);
+    }
     this.#measuredAt = at;
     return offset - this.#least;
   }
