@@ -25,7 +25,7 @@ export class DelayMeter {
     if (this.#least === undefined) this.#least = ceiling;
     else {
       // Backlog drains faster than it was sent. A steady excess is a machine that was paused, clock and all.
-      const wasPaused = this.#holdsSteady(offset, at, intervalMs);
+      const wasPaused = this.#holdsSteady(offset, { at, stallMs }, intervalMs);
       const drifted = this.#least + (at - this.#measuredAt) * driftPerMs;
       if (ceiling > this.#least) this.#least = wasPaused ? ceiling : Math.min(ceiling, drifted);
       else this.#least = Math.min(this.#least, offset);
@@ -34,11 +34,14 @@ export class DelayMeter {
     return offset - this.#least;
   }
 
-  #holdsSteady(offset: number, at: number, intervalMs: number): boolean {
-    const toleranceMs = Math.max(50, intervalMs / 5);
+  #holdsSteady(offset: number, { at, stallMs }: Arrival, intervalMs: number): boolean {
+    const jitterMs = Math.max(50, intervalMs / 5);
+    // The hub's own wait blurs the offset. A run must then be longer in proportion, or a slow backlog would pass.
+    const toleranceMs = jitterMs + stallMs;
     if (Math.abs(offset - this.#run.offset) <= toleranceMs) this.#run.snapshots++;
     else this.#run = { offset, since: at, snapshots: 1 };
     // Three snapshots span two intervals, less the half interval by which the first may have left late.
-    return this.#run.snapshots >= steadySnapshots && at - this.#run.since >= 1.5 * intervalMs;
+    const spanMs = 1.5 * intervalMs * (toleranceMs / jitterMs);
+    return this.#run.snapshots >= steadySnapshots && at - this.#run.since >= spanMs;
   }
 }
