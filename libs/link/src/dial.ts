@@ -44,6 +44,8 @@ export async function dial(server: string, options: DialOptions, signal: AbortSi
       // stopped before its first success.
       reconnect: false,
       ignoreClusterUpdates: true,
+      // Otherwise each request takes a stack trace, in case it fails.
+      noAsyncTraces: true,
       timeout: 2 * stepMs,
       // Two unanswered pings and the wait for a third: a black hole is noticed in 6 s.
       pingInterval: 2000,
