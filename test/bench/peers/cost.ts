@@ -89,16 +89,24 @@ export async function benchCentre(modes: readonly (Tls | undefined)[]): Promise<
 
 async function benchOtherCentres(prometheus: Cost): Promise<void> {
   const json = await ours({ encoding: "JSON" });
+  const stamped = await ours({ encoding: "stamped JSON" });
   const changing = await ours({ encoding: "packed, with a new layout each time" });
   const watched = await ours({ encoding: "packed", watched: true });
   const VictoriaMetrics = await theirs("VictoriaMetrics");
   report(
-    { JSON: json, "a new layout each time": changing, "a gateway watching": watched, VictoriaMetrics },
+    {
+      JSON: json,
+      "JSON with a new text each time": stamped,
+      "a new layout each time": changing,
+      "a gateway watching": watched,
+      VictoriaMetrics,
+    },
     undefined,
   );
   judge("CPU with JSON, as a share of Prometheus's", json.cores / prometheus.cores, { must: 0.47 });
+  judge("with a new text each time", stamped.cores / prometheus.cores, { must: 0.47 });
   judge("with a gateway", watched.cores / prometheus.cores, { aim: 0.3 });
-  judge("with new layouts, as a share of JSON's", changing.cores / json.cores, { must: 1 });
+  judge("with new layouts, as a share of JSON's with new texts", changing.cores / stamped.cores, { must: 1 });
 }
 
 export async function benchPeerScale(): Promise<void> {
