@@ -26,6 +26,7 @@ import {
 import { Access } from "./access.ts";
 import { Connections } from "./connections.ts";
 import { letIn } from "./guard.ts";
+import { answerHalfClosed } from "./half-close.ts";
 import { oneAtATime } from "./pipelining.ts";
 import { internalError, sendProblem } from "./problem.ts";
 import { Readers } from "./readers.ts";
@@ -87,6 +88,7 @@ export function createHttpServer(options: HttpServerOptions): HttpServer {
         bypass.handle(request, response, { access, hold });
       };
       server.timeout = silenceMs;
+      if (!bypass) answerHalfClosed(server);
       return server.on("request", oneAtATime(route)).on("connection", (socket) => {
         connections.accept(socket);
         readers.budget.connectionAccepted();
