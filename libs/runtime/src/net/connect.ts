@@ -1,5 +1,5 @@
 import type { LookupAddress } from "node:dns";
-import { connect, type Socket } from "node:net";
+import { connect, type OnReadOpts, type Socket } from "node:net";
 import type { Cancel, Clock } from "../clock.ts";
 
 /** How long an address has to itself before the next is tried too, as in RFC 8305. */
@@ -9,6 +9,8 @@ export interface ConnectOptions {
   readonly clock: Clock;
   /** Ends the attempts. It has no hold on the socket that won. */
   readonly signal: AbortSignal;
+  /** As for `net.connect`. */
+  readonly onread?: OnReadOpts | undefined;
 }
 
 /**
@@ -18,7 +20,7 @@ export interface ConnectOptions {
 export function connectToAny(
   addresses: readonly LookupAddress[],
   port: number,
-  { clock, signal }: ConnectOptions,
+  { clock, signal, onread }: ConnectOptions,
 ): Promise<Socket> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
@@ -48,7 +50,7 @@ export function connectToAny(
     }
 
     function attempt(host: string): void {
-      const socket = connect({ host, port, noDelay: true });
+      const socket = connect({ host, port, noDelay: true, onread });
       const failed = (error: Error): void => {
         attempts.set(socket, error);
         tryNext();

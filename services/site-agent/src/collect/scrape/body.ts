@@ -57,7 +57,8 @@ export function decodeBody(
     .on("error", (error) => sink.fail(new ScrapeError("http", `the gzip body is broken: ${error.message}`)));
   return {
     write: (bytes) => {
-      if (!gunzip.write(bytes)) source.pause();
+      // The bytes are only lent.
+      if (!gunzip.write(Buffer.from(bytes))) source.pause();
     },
     end: () => gunzip.end(),
     destroy: () => gunzip.destroy(),

@@ -12,7 +12,7 @@ const network = vi.hoisted(() => ({ held: undefined as (() => void)[] | undefine
 vi.mock("node:net", async (original) => {
   const net = await original<typeof import("node:net")>();
   const connect = (options) => {
-    const socket = new net.Socket();
+    const socket = new net.Socket(options);
     if (!network.held) return socket.connect(options);
     network.held.push(() => options.host === "::1" || socket.destroyed || socket.connect(options));
     return socket;

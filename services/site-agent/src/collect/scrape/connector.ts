@@ -1,7 +1,6 @@
 import type { LookupAddress } from "node:dns";
 import { once } from "node:events";
-import { isIP, Socket } from "node:net";
-import type { Duplex } from "node:stream";
+import { isIP, type OnReadOpts, type Socket } from "node:net";
 import { type Clock, codeOf } from "@gridsig/runtime";
 import { connectToAny, type Names, systemNames, Turns } from "@gridsig/runtime/net";
 import { formatDuration } from "@gridsig/settings";
@@ -15,7 +14,7 @@ const keepAliveMs = 60_000;
 const resetCodes = new Set<string | undefined>(["ECONNRESET", "EPIPE", "ENOTCONN"]);
 
 /** Starts TLS on a connection. */
-export type Secure = (socket: Socket) => Duplex | null | undefined;
+export type Secure = (socket: Socket) => Socket;
 
 /** An IPv6 address without its brackets. */
 export function bareHostname({ hostname }: URL): string {
@@ -41,10 +40,13 @@ export class Connector {
     this.#names = names;
   }
 
-  open(url: URL, secure: Secure): Promise<Socket> {
+  /** `onread` is for a connection without TLS. */
+  open(url: URL, secure: Secure, onread?: OnReadOpts): Promise<Socket> {
+    const isPlain = url.protocol !== "https:";
     return this.#attempt(url.hostname, async (signal) => {
-      const socket = (await this.#dial(url, signal)).setKeepAlive(true, keepAliveMs);
-      return url.protocol === "https:" ? handshake(secure(socket), signal) : socket;
+      const socket = await this.#dial(url, signal, isPlain ? onread : undefined);
+      socket.setKeepAlive(true, keepAliveMs);
+      return isPlain ? socket : handshake(secure(socket), signal);
     });
   }
 
@@ -90,10 +92,10 @@ export class Connector {
     });
   }
 
-  async #dial(url: URL, signal: AbortSignal): Promise<Socket> {
+  async #dial(url: URL, signal: AbortSignal, onread?: OnReadOpts): Promise<Socket> {
     const addresses = await this.#addressesOf(bareHostname(url), signal);
     const defaultPort = url.protocol === "https:" ? 443 : 80;
-    return connectToAny(addresses, Number(url.port) || defaultPort, { clock: this.#clock, signal });
+    return connectToAny(addresses, Number(url.port) || defaultPort, { clock: this.#clock, signal, onread });
   }
 
   #addressesOf(name: string, signal: AbortSignal): Promise<LookupAddress[]> {
@@ -117,9 +119,8 @@ export class Connector {
   }
 }
 
-function handshake(socket: ReturnType<Secure>, signal: AbortSignal): Promise<Socket> {
+function handshake(socket: Socket, signal: AbortSignal): Promise<Socket> {
   return new Promise((resolve, reject) => {
-    if (!(socket instanceof Socket)) throw new TypeError("TLS gave no socket");
     socket.once("secureConnect", () => resolve(socket));
     socket.on("error", (error) => {
       reject(classify(error, true));

@@ -95,9 +95,32 @@ describe("TLS", () => {
   it("checks the server's name, or serverName in its place", async () => {
     const server = await serve(answer, await ours.issue("engine.test"));
     const caFile = write("ca", ours.cert);
-    expect(await scraperWith({ tls: { caFile } }).scrape(server.url)).toMatchObject({ result: "tls" });
+    const unnamed = scraperWith({ tls: { caFile } });
+    // A resumed session would skip the check.
+    for (const _ of [1, 2]) expect(await unnamed.scrape(server.url)).toMatchObject({ result: "tls" });
     const named = scraperWith({ tls: { caFile, serverName: "engine.test" } });
     expect(await named.scrape(server.url)).toMatchObject({ ok: true });
+  });
+
+  it.each([
+    ["localhost", "localhost"],
+    ["127.0.0.1", undefined],
+  ])("names the server unless it is an address, and resumes the session: %s", async (host, name) => {
+    const seen: unknown[] = [];
+    const server = await serve(
+      (request, response) => {
+        const socket = request.socket as TLSSocket;
+        seen.push([socket.servername || undefined, socket.isSessionReused()]);
+        answer(request, response.setHeader("connection", "close"));
+      },
+      await ours.issue(name),
+    );
+    const scraper = scraperWith({ tls: { caFile: write("ca", ours.cert) } });
+    for (const _ of [1, 2]) await scraper.scrape(server.url.replace("127.0.0.1", host));
+    expect(seen).toEqual([
+      [name, false],
+      [name, true],
+    ]);
   });
 
   it("presents the client certificate, and the renewed one once its key matches", async () => {

@@ -1,5 +1,5 @@
-import type { IncomingMessage } from "node:http";
 import { type BodyDecoder, decodeBody, overCap } from "./body.ts";
+import type { Receiver, Transfer } from "./connection.ts";
 import type { Deadline } from "./deadline.ts";
 import type { Pool } from "./pool.ts";
 import { isHangUp, ScrapeError, statusFailure } from "./scrape-error.ts";
@@ -10,6 +10,7 @@ export interface Get {
   readonly deadline: Deadline;
   /** Of the body, once inflated. */
   readonly maxBytes: number;
+  /** The bytes are lent, and may be overwritten once this returns. */
   readonly onChunk: (bytes: Buffer) => void;
 }
 
@@ -50,46 +51,45 @@ function exchange(
     const fail = (error: unknown): void => {
       reject(error);
       body?.destroy();
-      request.destroy();
+      transfer.destroy();
     };
-    const request = pool.send(url, {
-      headers,
-      onResponse(response) {
-        const { statusCode: status = 0, headers: head } = response;
+    const receiver: Receiver = {
+      head({ status, headers: head }) {
         // A redirect's body is read and dropped, which keeps the connection for the next request.
-        const redirect = redirectStatuses.has(status) ? head.location : undefined;
-        if (redirect === undefined && (status < 200 || status >= 300)) {
+        const redirect = redirectStatuses.has(status) ? head.get("location") : undefined;
+        if (redirect === undefined && status >= 300) {
           reject(statusFailure(status));
-          discard(response);
+          body = discard(transfer);
           return;
         }
-        const sink = {
+        if (Number(head.get("content-length")) > maxBytes) throw overCap(maxBytes);
+        const encoding = redirect === undefined ? (head.get("content-encoding") ?? "") : "";
+        body = decodeBody(encoding.toLowerCase(), maxBytes, transfer, {
           chunk: redirect === undefined ? onChunk : () => {},
           end: () => resolve(redirect),
           fail,
-        };
-        try {
-          if (Number(head["content-length"]) > maxBytes) throw overCap(maxBytes);
-          const encoding = redirect === undefined ? (head["content-encoding"] ?? "") : "";
-          body = decodeBody(encoding.toLowerCase(), maxBytes, response, sink);
-          response.on("data", body.write).on("end", body.end);
-        } catch (error) {
-          fail(error);
-        }
+        });
       },
-      onError: (error) => fail(!body && isHangUp(error) ? new Unanswered() : error),
-    });
+      body: (bytes) => body?.write(bytes),
+      end: () => body?.end(),
+      fail: (error) => fail(!body && isHangUp(error) ? new Unanswered() : error),
+    };
+    const transfer = pool.send(url, { headers }, receiver);
     deadline.step(fail);
   });
 }
 
 /** Reading a short error to its end keeps the connection, whose closing is the first sign that an engine died. */
-function discard(response: IncomingMessage): void {
-  const timer = setTimeout(() => response.destroy(), errorBody.patienceMs).unref();
-  let bytes = 0;
-  response.on("close", () => clearTimeout(timer));
-  response.on("data", (chunk: Buffer) => {
-    bytes += chunk.length;
-    if (bytes > errorBody.maxBytes) response.destroy();
-  });
+function discard(transfer: Transfer): BodyDecoder {
+  const timer = setTimeout(transfer.destroy, errorBody.patienceMs).unref();
+  const stop = (): void => clearTimeout(timer);
+  let total = 0;
+  return {
+    write(bytes) {
+      total += bytes.length;
+      if (total > errorBody.maxBytes) transfer.destroy();
+    },
+    end: stop,
+    destroy: stop,
+  };
 }

@@ -1,5 +1,6 @@
 import { createServer } from "node:net";
 import { setImmediate } from "node:timers/promises";
+import { gzipSync } from "node:zlib";
 import { FakeClock } from "@gridsig/runtime/testing";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { listenOnLoopback, serve } from "../../testing/loopback.ts";
@@ -111,4 +112,36 @@ it.each([
     result: "connect",
     message: "the connection closed before the answer was complete",
   });
+});
+
+it.each([0, 20])("closes a connection that sends more than was asked for, %i ms later", async (afterMs) => {
+  const text = answer("connection: keep-alive\r\nkeep-alive: timeout=600");
+  const server = await listenOnLoopback(
+    createServer((socket) =>
+      socket.on("data", () => {
+        socket.write(afterMs === 0 ? text + text : text);
+        if (afterMs > 0) setTimeout(() => socket.write(text), afterMs);
+      }),
+    ),
+  );
+  const { scraper, hangUps } = newScraper();
+  const outcome = await scraper.scrape(`http://127.0.0.1:${server.port}`);
+  expect(outcome).toMatchObject({ exposition: { sampleLines: 1 } });
+  await expect.poll(() => server.sockets.size).toBe(0);
+  expect(hangUps).toEqual([]);
+});
+
+it.each(["identity", "gzip"])("keeps apart bodies that arrive together in pieces: %s", async (encoding) => {
+  const textOf = (url = "") => url.repeat(100_000);
+  const server = await serve(({ url }, response) => {
+    const json = JSON.stringify(textOf(url));
+    response.setHeader("content-encoding", encoding);
+    response.end(encoding === "gzip" ? gzipSync(json, { level: 0 }) : json);
+  });
+  const { scraper } = newScraper();
+  const isOwn = async (path: string) => (await scraper.getJson(server.origin + path)).json === textOf(path);
+  for (let round = 0; round < 3; round++) {
+    expect(await Promise.all(["/a", "/bb", "/ccc"].map(isOwn))).toEqual([true, true, true]);
+  }
+  expect(server.sockets.size).toBe(3);
 });

@@ -1,10 +1,7 @@
-import { Agent, type ClientRequest, type IncomingMessage, request as startRequest } from "node:http";
-import { Agent as SecureAgent } from "node:https";
-import { Socket } from "node:net";
-import type { Duplex } from "node:stream";
-import type { SecureContext } from "node:tls";
-import { bareHostname, type Connector, type Secure } from "./connector.ts";
-import { classify, isHangUp, statusFailure } from "./scrape-error.ts";
+import { isIP, type Socket } from "node:net";
+import { connect as connectTls, type SecureContext, type TLSSocket } from "node:tls";
+import { Connection, type Receiver, type Transfer } from "./connection.ts";
+import { bareHostname, type Connector } from "./connector.ts";
 
 export interface PoolOptions {
   readonly connector: Connector;
@@ -14,102 +11,85 @@ export interface PoolOptions {
   readonly onHangUp?: ((origin: string) => void) | undefined;
 }
 
-export interface Exchange {
+export interface Request {
+  /** They are sent as they are, so no value may hold a line break. */
   readonly headers: Readonly<Record<string, string>>;
   /** Makes it a POST. */
   readonly body?: string;
-  onResponse(response: IncomingMessage): void;
-  /** Before the response or within its body, and possibly more than once. */
-  onError(error: Error): void;
 }
 
-const idle = { usualMs: 4000, marginMs: 2000, maxMs: 600_000 } as const;
+const maxSessions = 100;
 
-/** Sends requests, and keeps their connections. It is Node's own client: undici would add tens of MB. */
+/** Sends requests, and keeps their connections. Node's client would take a third of the agent's CPU. */
 export class Pool {
   readonly #options: PoolOptions;
-  /** By protocol. */
-  readonly #agents = new Map<string, Agent>();
+  /** By origin, the most recently used last. An origin is listed while it has a connection. */
+  readonly #origins = new Map<string, { readonly all: Set<Connection>; idle: Connection[] }>();
+  /** The latest TLS session of each origin, which spares the next connection most of its handshake. */
+  readonly #sessions = new Map<string, Buffer>();
   #keeps = true;
 
   constructor(options: PoolOptions) {
     this.#options = options;
   }
 
-  send(url: URL, { headers, body, onResponse, onError }: Exchange): Pick<ClientRequest, "destroy"> {
-    const { protocol } = url;
-    const request = startRequest({
-      agent: this.#agents.get(protocol) ?? this.#addAgent(protocol),
-      method: body === undefined ? "GET" : "POST",
-      protocol,
-      host: bareHostname(url),
-      port: url.port,
-      path: url.pathname + url.search,
-      headers,
-    });
-    let answer: IncomingMessage | undefined;
-    return request
-      .on("response", (response) => {
-        answer = response.on("error", onError);
-        // The agent closes a connection that times out while idle. With no timeout, it is not to be kept.
-        const idleMs = request.shouldKeepAlive ? idleMsAfter(response) : 0;
-        if (response.socket.timeout !== idleMs) response.socket.setTimeout(idleMs);
-        onResponse(response);
-      })
-      .on("upgrade", (_response, socket) => {
-        socket.destroy();
-        onError(statusFailure(101));
-      })
-      .on("error", (error) => answer?.complete || onError(error))
-      .end(body);
+  send(url: URL, request: Request, receiver: Receiver): Transfer {
+    const connection = this.#origins.get(url.origin)?.idle.pop() ?? this.#open(url);
+    return connection.send(messageOf(url, request), receiver);
   }
 
   /** Closes each connection as soon as no request is on it. */
   drain(): void {
     this.#keeps = false;
-    for (const { freeSockets } of this.#agents.values()) {
-      for (const socket of Object.values(freeSockets).flat()) socket?.destroy();
-    }
+    for (const { idle } of this.#origins.values()) for (const connection of idle) connection.destroy();
   }
 
   destroy(): void {
     this.#keeps = false;
-    for (const agent of this.#agents.values()) agent.destroy();
+    for (const { all } of this.#origins.values()) for (const connection of all) connection.destroy();
   }
 
-  #addAgent(protocol: string): Agent {
-    const { connector, secureContext, servername } = this.#options;
-    const agent =
-      protocol === "https:"
-        ? new SecureAgent({ keepAlive: true, secureContext, servername, ALPNProtocols: ["http/1.1"] })
-        : new Agent({ keepAlive: true });
-    // Given a socket, Node's own adds TLS to it, and resumes the last session.
-    const connect = agent.createConnection.bind(agent);
-    agent.createConnection = (options, done: (error: Error | null, socket?: Duplex) => void) => {
-      const secure: Secure = (socket) => connect(Object.assign({ socket }, options));
-      const url = new URL(`${protocol}//${options.host?.replace(/.*:.*/, "[$&]")}:${options.port}`);
-      connector.open(url, secure).then(
-        (socket) => done(null, this.#watch(socket, url.origin)),
-        (error: unknown) => done(classify(error)),
-      );
-      return undefined;
-    };
-    agent.keepSocketAlive = (socket) => this.#keeps && socket instanceof Socket && !!socket.unref().timeout;
-    this.#agents.set(protocol, agent);
-    return agent;
+  #open(url: URL): Connection {
+    const { connector, onHangUp } = this.#options;
+    const { origin } = url;
+    const kept = this.#origins.get(origin) ?? { all: new Set(), idle: [] };
+    const connection: Connection = new Connection(
+      (onread) => connector.open(url, (socket) => this.#secure(socket, url), onread),
+      {
+        idle: () => (this.#keeps ? kept.idle.push(connection) : connection.destroy()),
+        closed: (hungUp) => {
+          kept.idle = kept.idle.filter((other) => other !== connection);
+          kept.all.delete(connection);
+          if (kept.all.size === 0) this.#origins.delete(origin);
+          if (hungUp) onHangUp?.(origin);
+        },
+      },
+    );
+    kept.all.add(connection);
+    this.#origins.set(origin, kept);
+    return connection;
   }
 
-  #watch(socket: Socket, origin: string): Socket {
-    const hungUp = (): void => {
-      if (socket.timeout !== 0) this.#options.onHangUp?.(origin);
-    };
-    return socket.on("end", hungUp).on("error", (error) => isHangUp(error) && hungUp());
+  #secure(socket: Socket, url: URL): TLSSocket {
+    const host = bareHostname(url);
+    const { secureContext, servername = isIP(host) ? "" : host } = this.#options;
+    const sessions = this.#sessions;
+    const session = sessions.get(url.origin);
+    return connectTls({ socket, host, servername, secureContext, session, ALPNProtocols: ["http/1.1"] })
+      .on("session", (next: Buffer) => {
+        if (sessions.size >= maxSessions) sessions.clear();
+        sessions.set(url.origin, next);
+      })
+      .on("error", () => sessions.delete(url.origin));
   }
 }
 
-/** Less than the server says that it waits, so that we are the ones to close. */
-function idleMsAfter({ headers }: IncomingMessage): number {
-  const seconds = /timeout=(\d+)/.exec(String(headers["keep-alive"]))?.[1];
-  if (seconds === undefined) return idle.usualMs;
-  return Math.max(0, Math.min(Number(seconds) * 1000 - idle.marginMs, idle.maxMs));
+/** `URL` has escaped whatever could end the request line. */
+function messageOf({ pathname, search, host }: URL, { headers, body }: Request): string {
+  const method = body === undefined ? "GET" : "POST";
+  let head = `${method} ${pathname}${search} HTTP/1.1\r\nhost: ${host}\r\nconnection: keep-alive\r\n`;
+  for (const name in headers) head += `${name}: ${headers[name]}\r\n`;
+  return body === undefined
+    ? `${head}\r\n`
+    : `${head}content-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`;
 }

@@ -1,4 +1,3 @@
-import type { IncomingMessage } from "node:http";
 import { type Clock, version } from "@gridsig/runtime";
 import { Connector } from "./connector.ts";
 import { type CredentialSettings, Credentials } from "./credentials.ts";
@@ -56,24 +55,25 @@ export class Poster {
 
 function answerTo(pool: Pool, url: URL, headers: Record<string, string>, body: string): Promise<string> {
   return new Promise((resolve, reject) => {
-    const onResponse = (response: IncomingMessage): void => {
-      const status = response.statusCode;
-      if (status === 200) readBounded(response).then(resolve, reject);
-      else reject(new ScrapeError("http", `HTTP ${status}`, status));
-    };
-    pool.send(url, { headers, body, onResponse, onError: reject });
+    const chunks: Buffer[] = [];
+    let total = 0;
+    pool.send(
+      url,
+      { headers, body },
+      {
+        head({ status }) {
+          if (status !== 200) throw new ScrapeError("http", `HTTP ${status}`, status);
+        },
+        body(bytes) {
+          total += bytes.length;
+          if (total > maxAnswerBytes) {
+            throw new ScrapeError("body_cap", `the answer is over ${maxAnswerBytes / 2 ** 20} MiB`);
+          }
+          chunks.push(Buffer.from(bytes));
+        },
+        end: () => resolve(new TextDecoder().decode(Buffer.concat(chunks))),
+        fail: reject,
+      },
+    );
   });
-}
-
-async function readBounded(body: AsyncIterable<Buffer>): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of body) {
-    bytes += chunk.length;
-    if (bytes > maxAnswerBytes) {
-      throw new ScrapeError("body_cap", `the answer is over ${maxAnswerBytes / 2 ** 20} MiB`);
-    }
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
 }

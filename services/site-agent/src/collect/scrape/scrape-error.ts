@@ -27,6 +27,12 @@ class Refused extends ScrapeError {
   }
 }
 
+export class ClosedEarly extends ScrapeError {
+  constructor() {
+    super("connect", "the connection closed before the answer was complete");
+  }
+}
+
 export function statusFailure(status: number): ScrapeError {
   const result = status === 401 || status === 403 ? "unauthorized" : "http";
   return new ScrapeError(result, `HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trimEnd(), status);
@@ -34,14 +40,13 @@ export function statusFailure(status: number): ScrapeError {
 
 /** Whether the other side has closed the connection. */
 export function isHangUp(error: unknown): boolean {
-  return codeOf(error) === "ECONNRESET" || codeOf(error) === "EPIPE";
+  return error instanceof ClosedEarly || codeOf(error) === "ECONNRESET" || codeOf(error) === "EPIPE";
 }
 
 const plainWords: Readonly<Record<string, string>> = {
   ECONNRESET: "connection reset",
   EHOSTUNREACH: "no route to the host",
   ENETUNREACH: "no route to the network",
-  HPE_HEADER_OVERFLOW: "Headers Overflow Error",
   ERR_SSL_WRONG_VERSION_NUMBER: "the server does not speak TLS; try http://",
   ERR_SSL_PACKET_LENGTH_TOO_LONG: "the server does not speak TLS; try http://",
 };
@@ -51,11 +56,7 @@ export function classify(error: unknown, handshaking = false): ScrapeError {
   if (error instanceof ScrapeError) return error;
   const code = codeOf(error) ?? "";
   if (code === "ECONNREFUSED") return new Refused();
-  // Node gives an orderly close the code of a reset too, but names no system call.
-  if (code === "ECONNRESET" && !handshaking && error instanceof Error && !("syscall" in error)) {
-    return new ScrapeError("connect", "the connection closed before the answer was complete");
-  }
-  const words = plainWords[code] ?? parserReason(error) ?? opensslReason(error) ?? messageOf(error);
+  const words = plainWords[code] ?? opensslReason(error) ?? messageOf(error);
   if (code === "ETIMEDOUT") {
     return new ScrapeError("timeout", "connecting timed out");
   }
@@ -64,13 +65,7 @@ export function classify(error: unknown, handshaking = false): ScrapeError {
   }
   // Under TLS 1.3 a server turns down a client certificate after the client has finished its handshake.
   if (handshaking || code.startsWith("ERR_SSL_")) return new ScrapeError("tls", words);
-  return new ScrapeError(code.startsWith("HPE_") ? "http" : "connect", words);
-}
-
-function parserReason(error: unknown): string | undefined {
-  return error instanceof Error && "bytesParsed" in error && "reason" in error
-    ? `Response does not match the HTTP/1.1 protocol (${error.reason})`
-    : undefined;
+  return new ScrapeError("connect", words);
 }
 
 /** OpenSSL's messages lead with a thread id, which would make one fault read as many. */
