@@ -81,7 +81,7 @@ function bundleAll(kind: Entry["kind"]): Promise<BuildResult<{ metafile: true; w
     format: "esm",
     platform: "node",
     target: "node20.19",
-    charset: "utf8",
+    charset: kind === "command" ? "ascii" : "utf8",
     metafile: true,
     write: false,
     plugins: [requiredBuiltins, declaredPackagesOnly],

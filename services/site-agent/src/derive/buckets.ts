@@ -56,5 +56,8 @@ export function quantile(buckets: Buckets, share: number): number | undefined {
 
 /** In ascending order. */
 function boundsOf(buckets: Buckets): number[] {
-  return [...buckets.keys()].sort((a, b) => a - b);
+  const bounds = [...buckets.keys()];
+  // Engines write them in order, and a sort copies even then.
+  const isSorted = bounds.every((bound, index) => index === 0 || bound > (bounds[index - 1] ?? 0));
+  return isSorted ? bounds : bounds.sort((a, b) => a - b);
 }

@@ -69,13 +69,13 @@ export class EndpointState {
   informed(configuredModels: readonly string[] | undefined): Reading | undefined {
     const { reading, facts } = this;
     if (!reading) return undefined;
-    return {
-      ...reading,
+    // V8 would make a new hidden class for each spread copy that gains a field.
+    return Object.assign({}, reading, {
       endpoints: this.doubt.stall.confirmed ? 0 : reading.endpoints,
       maxRunning: (reading.maxRunning ?? facts.maxRunning) || undefined,
       models: this.models(configuredModels),
       contextTokens: reading.contextTokens ?? facts.contextTokens,
-    };
+    });
   }
 
   answeredBlank(problem: string, at: number): void {

@@ -28,7 +28,7 @@ export class Sums<Key> {
       return;
     }
     let free = 0;
-    while (at - (times[free] ?? -Infinity) < this.#spanMs) free++;
+    while (free < times.length && at - (times[free] ?? 0) < this.#spanMs) free++;
     times[free] = at;
     values[free] = value;
     terms.newest = Math.max(terms.newest, at);

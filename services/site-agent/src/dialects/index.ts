@@ -46,7 +46,8 @@ export function dialectOf(engine: string | undefined): Dialect | undefined {
 
 export function dialectsFor(engine: Engine | "auto", signalNames: SignalNames = {}): readonly Dialect[] {
   if (engine === "auto") return dialects;
-  return [...recognisable, custom(signalNames)].filter((dialect) => dialect.engine === engine);
+  if (engine === "custom") return [custom(signalNames)];
+  return recognisable.filter((dialect) => dialect.engine === engine);
 }
 
 export function detect(

@@ -54,11 +54,12 @@ const familiesBySeries = new WeakMap<Series, readonly Family[]>();
 const noRows: Rows = [];
 
 export function familiesOf(series: Series): readonly Family[] {
-  let families = familiesBySeries.get(series);
-  if (!families) {
-    families = series.names.map((name) => familyOf(name, series.kind));
-    familiesBySeries.set(series, families);
-  }
+  return familiesBySeries.get(series) ?? joinFamilies(series);
+}
+
+function joinFamilies(series: Series): readonly Family[] {
+  const families = series.names.map((name) => familyOf(name, series.kind));
+  familiesBySeries.set(series, families);
   return families;
 }
 
@@ -73,12 +74,15 @@ export function sampleNames(series: Series): string[] {
 
 type Present = Pick<ReadonlySet<string>, "has">;
 
+// These two run hundreds of times for each scrape, so they make no closure.
 export function hasAny(present: Present, { parts }: Family): boolean {
-  return parts.some((part) => present.has(part));
+  for (const part of parts) if (present.has(part)) return true;
+  return false;
 }
 
 function familyIn(present: Present, series: Series): Family | undefined {
-  return familiesOf(series).find((family) => hasAny(present, family));
+  for (const family of familiesOf(series)) if (hasAny(present, family)) return family;
+  return undefined;
 }
 
 /** The name under which a scrape has the series. */

@@ -110,7 +110,7 @@ export class Scraper {
       const getBy = (pool: Pool): Promise<void> =>
         get(new URL(url), {
           pool,
-          headers: { ...commonHeaders, accept: reader.accept, ...authorization },
+          headers: { accept: reader.accept, ...commonHeaders, ...authorization },
           maxBytes: reader.maxBytes,
           deadline,
           onChunk: (bytes) => reader.write(bytes),
