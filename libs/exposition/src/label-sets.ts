@@ -24,11 +24,6 @@ export class LabelCache {
   readonly #known = new Map<string, LabelSet>();
   #bytes = 0;
 
-  /** The labels that `at` has read from this Latin-1 text before, if any. */
-  known(text: string): LabelSet | undefined {
-    return this.#known.get(text);
-  }
-
   /** The labels from `{` to `}`, which `scanLabels` has accepted. Its strings are copies, so none pins `bytes`. */
   at(bytes: Buffer, start: number, end: number): LabelSet {
     const text = bytes.toString("latin1", start, end);

@@ -196,6 +196,29 @@ describe("properties", () => {
     );
   });
 
+  test("a line that starts as the one before it gives what it gives the long way", () => {
+    const whole = 'ab{c="d",le="0.5"} 12.5';
+    const line = fc
+      .tuple(fc.nat(whole.length), fc.nat(2), fc.oneof(fc.constant(""), token))
+      .map(([at, cut, put]) => whole.slice(0, at) + put.replaceAll("\n", "") + whole.slice(at + cut));
+    fc.assert(
+      fc.property(fc.array(line, { maxLength: 40, size: "max" }), (lines) => {
+        const read = (start) => readExposition([whole, ...lines].map((text) => `${start}${text}\n`).join(""));
+        expect(read("")).toEqual(read(" "));
+      }),
+      seeded,
+    );
+  });
+
+  test("a plain value is the nearest double, however many digits it has", () => {
+    fc.assert(
+      fc.property(fc.stringMatching(/^\d{1,18}(\.\d{1,18})?$/), (text) => {
+        expect(rows(`a ${text}\n`)).toEqual([[{}, Number(text)]]);
+      }),
+      fuzzRuns(5000),
+    );
+  });
+
   test("a damaged line is counted once, and harms neither neighbour", () => {
     const whole = fc.constantFrom('b{c="d\\"é",le="+Inf"} -1.5e3 17 # {e="f"} 1', 'b{c="d"} 12', "b NaN");
     const edits = fc.array(fc.tuple(fc.nat(50), fc.nat(3), token), { maxLength: 3 });

@@ -1,8 +1,10 @@
 import { LabelCache, type LabelSet, noLabels } from "./label-sets.ts";
+import { PlainLines } from "./plain-lines.ts";
 import {
   hash,
   invalid,
   isValidTail,
+  lineFeed,
   openBrace,
   parseValue,
   pastMetricName,
@@ -10,8 +12,6 @@ import {
   scanLabels,
   scanName,
   scanNumber,
-  scanPlainName,
-  scanPlainRun,
   skipBlanks,
 } from "./syntax.ts";
 
@@ -69,27 +69,15 @@ export class ExpositionReader {
 
   write(chunk: Uint8Array): void {
     const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
-    // One character for each byte, so a position means the same in both.
-    const text = bytes.toString("latin1");
+    const end = bytes.lastIndexOf(lineFeed) + 1;
     let start = 0;
-    for (let end = text.indexOf("\n"); end !== -1; end = text.indexOf("\n", start)) {
-      let next = end + 1;
-      if (this.#openBytes > 0) {
-        this.#hold(bytes.subarray(start, end));
-        this.#readOpenLine();
-      } else if (bytes[start] !== hash) {
-        const runEnd = scanPlainRun(text, start);
-        if (runEnd === invalid) {
-          this.#readLine(bytes, start, end);
-        } else {
-          this.#readPlainRun(bytes, text, start, runEnd);
-          next = runEnd;
-        }
-      }
-      this.#atStart = false;
-      start = next;
+    if (end > 0 && this.#openBytes > 0) {
+      start = bytes.indexOf(lineFeed) + 1;
+      this.#hold(bytes.subarray(0, start - 1));
+      this.#readOpenLine();
     }
-    this.#hold(bytes.subarray(start));
+    if (start < end) this.#readLines(bytes.subarray(start, end));
+    if (end < bytes.length) this.#hold(bytes.subarray(end));
   }
 
   end(): Exposition {
@@ -116,30 +104,32 @@ export class ExpositionReader {
     this.#readLine(line, 0, line.length);
   }
 
-  /** A short cut with the result of `#readLine`. It keeps no slice of `text`, which would pin the whole chunk. */
-  #readPlainRun(bytes: Buffer, text: string, runStart: number, runEnd: number): void {
-    const firstNameEnd = scanPlainName(text, runStart);
-    const name = this.#wanted
-      ? this.#wanted.get(text.slice(runStart, firstNameEnd))
-      : bytes.toString("latin1", runStart, firstNameEnd);
-    for (let start = runStart, end = start; start < runEnd; start = end + 1) {
-      end = text.indexOf("\n", start);
-      if (end - start > readerLimits.lineBytes) {
-        this.#readLine(bytes, start, end);
-        continue;
+  /** Whole lines. A plain one takes a short cut, with the result of `#readLine`. */
+  #readLines(bytes: Buffer): void {
+    const plain = new PlainLines(bytes);
+    /** Of the latest plain line, if it is wanted. */
+    let name: string | undefined;
+    for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
+      end = plain.scan(start);
+      if (end !== invalid && !plain.repeatsName) name = this.#wantedAt(bytes, start, plain.nameEnd);
+      if (end === invalid || end - start > readerLimits.lineBytes) {
+        end = bytes.indexOf(lineFeed, start);
+        if (bytes[start] !== hash) this.#readLine(bytes, start, end);
+      } else {
+        this.#sampleLines++;
+        if (name !== undefined && !this.#overflowed.has(name)) {
+          const { nameEnd, labelsEnd } = plain;
+          const { labels, key } = nameEnd < labelsEnd ? this.#labels.at(bytes, nameEnd, labelsEnd) : noLabels;
+          this.#keep(name, { labels, key, value: plain.value(end) });
+        }
       }
-      this.#sampleLines++;
-      // The name may pass a limit within the run.
-      if (name === undefined || this.#overflowed.has(name)) continue;
-
-      const nameEnd = start + name.length;
-      const space = text.lastIndexOf(" ", end);
-      const { labels, key } =
-        space === nameEnd
-          ? noLabels
-          : (this.#labels.known(text.slice(nameEnd, space)) ?? this.#labels.at(bytes, nameEnd, space));
-      this.#keep(name, { labels, key, value: Number(text.slice(space + 1, end)) });
+      this.#atStart = false;
     }
+  }
+
+  #wantedAt(bytes: Buffer, start: number, end: number): string | undefined {
+    const name = bytes.toString("latin1", start, end);
+    return this.#wanted ? this.#wanted.get(name) : name;
   }
 
   #readLine(bytes: Buffer, lineStart: number, lineEnd: number): void {
@@ -202,19 +192,24 @@ export class ExpositionReader {
 
   #keep(name: string, sample: Sample): void {
     const rows = this.#samples.get(name);
-    // A histogram's buckets follow one another, and are one series.
-    const startsSeries = rows?.at(-1)?.key !== sample.key;
     if (rows) rows.push(sample);
     else this.#samples.set(name, [sample]);
     this.#kept++;
-    if (startsSeries && this.#countSeries(name) > readerLimits.seriesPerName) this.#drop(name);
+    if (rows && this.#hasTooManySeries(name, rows)) this.#drop(name);
     else if (this.#kept > readerLimits.keptSamples) this.#drop(this.#longestName(name));
   }
 
-  #countSeries(name: string): number {
-    const count = (this.#seriesCounts.get(name) ?? 0) + 1;
+  /** Called for each new row. Series are counted only once there are enough rows to pass the limit. */
+  #hasTooManySeries(name: string, rows: readonly Sample[]): boolean {
+    if (rows.length <= readerLimits.seriesPerName) return false;
+    const counted = this.#seriesCounts.get(name);
+    let count = counted ?? 0;
+    for (let index = counted === undefined ? 0 : rows.length - 1; index < rows.length; index++) {
+      // A histogram's buckets follow one another, and are one series.
+      if (rows[index]?.key !== rows[index - 1]?.key) count++;
+    }
     this.#seriesCounts.set(name, count);
-    return count;
+    return count > readerLimits.seriesPerName;
   }
 
   /** The longest list gives way, so that the few gauges after a flood are still read. */

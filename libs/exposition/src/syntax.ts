@@ -4,24 +4,25 @@
 export const invalid = -1;
 
 const ascii = (character: string): number => character.charCodeAt(0);
+export const lineFeed = ascii("\n");
 export const hash = ascii("#");
 export const openBrace = ascii("{");
-const closeBrace = ascii("}");
-const quote = ascii('"');
+export const closeBrace = ascii("}");
+export const quote = ascii('"');
 const backslash = ascii("\\");
-const comma = ascii(",");
-const equals = ascii("=");
-const dot = ascii(".");
+export const comma = ascii(",");
+export const equals = ascii("=");
+export const dot = ascii(".");
 
-function byteClass(pattern: RegExp): Uint8Array {
+export function byteClass(pattern: RegExp): Uint8Array {
   return Uint8Array.from({ length: 256 }, (_, byte) => Number(pattern.test(String.fromCharCode(byte))));
 }
 
 const blank = byteClass(/[ \t\r]/);
-const digit = byteClass(/\d/);
-const sign = byteClass(/[+-]/);
-const exponent = byteClass(/e/i);
-const nameByte = byteClass(/[\w:]/);
+export const digit = byteClass(/\d/);
+export const sign = byteClass(/[+-]/);
+export const exponent = byteClass(/e/i);
+export const nameByte = byteClass(/[\w:]/);
 
 function is(kind: Uint8Array, bytes: Buffer, at: number, end: number): boolean {
   return at < end && kind[bytes[at] ?? 0] === 1;
@@ -133,30 +134,6 @@ export function isValidTail(bytes: Buffer, start: number, end: number): boolean 
   if (at === invalid) return false;
   at = skipBlanks(bytes, at, end);
   return at === end || bytes[at] === hash;
-}
-
-// The counted repeats bound the pattern's backtracking stack.
-const plainLabel = String.raw`[a-zA-Z_]\w*="[^"\\\n]*"`;
-const plainLabels = String.raw`\{${plainLabel}(?:,${plainLabel}){0,63},?\}`;
-const afterName = String.raw`(?:${plainLabels})? -?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?\n`;
-const plainRun = new RegExp(String.raw`([a-zA-Z_:][\w:]*)${afterName}(?:\1${afterName}){0,255}`, "y");
-
-/**
- * Scans whole lines of one name, written as engines write nearly all: no escape, no timestamp, and one space
- * before the value. The scanners above accept each such line too, but take several times as long.
- */
-export function scanPlainRun(text: string, start: number): number {
-  plainRun.lastIndex = start;
-  return plainRun.test(text) ? plainRun.lastIndex : invalid;
-}
-
-const plainName = /[\w:]*/y;
-
-/** Scans the name that a plain run starts with. */
-export function scanPlainName(text: string, start: number): number {
-  plainName.lastIndex = start;
-  plainName.test(text);
-  return plainName.lastIndex;
 }
 
 /** A sample's value or a bucket's `le`. Anything that is not a number gives NaN. */
