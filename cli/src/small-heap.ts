@@ -22,6 +22,11 @@ export function keepHeapSmall({ youngMiB, bursty = false }: HeapOptions): void {
 /** For a process with much warm code and no hot loop, where inlining takes more CPU and memory than it saves. */
 export function compileCheaply(): void {
   setFlagsFromString("--no-turbo-inlining");
+  // Both copy a loop's body, and the time to compile grows with it.
+  setFlagsFromString("--no-turbo-inline-array-builtins");
+  setFlagsFromString("--no-turbo-loop-peeling");
+  // Node 20 has no middle tier, and soon optimises hundreds of functions that are barely warm. Later ones lack the flag.
+  if (process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=300000");
 }
 
 /** Its maximum can be set only on Node's command line, but whether it grows can be changed at any time. */

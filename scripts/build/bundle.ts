@@ -81,6 +81,7 @@ function bundleAll(kind: Entry["kind"]): Promise<BuildResult<{ metafile: true; w
     format: "esm",
     platform: "node",
     target: "node20.19",
+    // A script stays in memory, and one character beyond Latin-1 doubles its size there.
     charset: kind === "command" ? "ascii" : "utf8",
     metafile: true,
     write: false,

@@ -23,7 +23,7 @@ function packagesIn(url: string): string[] {
   );
 }
 
-test("a plain agent loads no heavy package that it does not need", async () => {
+test("a plain agent loads no heavy package that it does not need, and sets no flag that V8 lacks", async () => {
   const coverage = tempDir();
   const engine = await serveMetrics(vllmText({ model: "m", running: 3, waiting: 0, kv: 0 }));
   const agent = await startAgent({
@@ -37,7 +37,8 @@ test("a plain agent loads no heavy package that it does not need", async () => {
     expect(metrics.value("grid_provider_running_requests", { grid_provider: "chat" })).toBe(3);
     expect(metrics.value("grid_nats_connected")).toBe(1);
   });
-  await agent.stop();
+  const { stderr } = await agent.stop();
+  expect(stderr).not.toMatch(/unrecognized flag|illegal value for flag/);
 
   const scripts = readdirSync(coverage).flatMap(
     (file) => JSON.parse(readFileSync(join(coverage, file), "utf8")).result,
