@@ -2,6 +2,7 @@ import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 
 const checkEveryMs = 1000;
 const busy = { cpuMsPerCheck: 25, checks: 3 } as const;
+const largeBytes = 64 * 2 ** 20;
 
 interface HeapOptions {
   readonly youngMiB: number;
@@ -33,6 +34,7 @@ export function compileCheaply(): void {
 function holdYoungGeneration(youngBytes: number): void {
   // Loading modules would take it to the maximum before the first check.
   let factor = 1;
+  let isLarge = false;
   setFlagsFromString("--semi-space-growth-factor=1");
   setInterval(() => {
     const spaces = getHeapSpaceStatistics();
@@ -43,6 +45,11 @@ function holdYoungGeneration(youngBytes: number): void {
     const next = sizeOf("new_space") < 0.75 * wanted ? 2 : 1;
     if (next !== factor) setFlagsFromString(`--semi-space-growth-factor=${next}`);
     factor = next;
+    // While a large fleet joins, collecting its heap that often would take a third of a core.
+    if (!isLarge && sizeOf("old_space") > largeBytes) {
+      isLarge = true;
+      setFlagsFromString("--heap-growing-percent=50");
+    }
   }, checkEveryMs).unref();
 }
 
