@@ -97,6 +97,17 @@ describe("a connection that closes with no answer", () => {
     },
   );
 
+  it("is followed by a new one for each redirect, where a server closes after every answer", async () => {
+    const server = createServer((socket) =>
+      socket.once("data", (request) => {
+        const rest = request.includes("/moved") ? "200 OK" : "307 Moved\r\nlocation: /moved";
+        socket.end(`HTTP/1.1 ${rest}\r\ncontent-length: 5\r\n\r\nup 1\n`);
+      }),
+    );
+    const { port } = await listenOnLoopback(server);
+    expect(await newScraper().scrape(`http://127.0.0.1:${port}/metrics`)).toMatchObject(success);
+  });
+
   it("fails the scrape the second time", async () => {
     const server = await serve(({ socket }) => socket.destroy());
     expect(await newScraper().scrape(server.url)).toMatchObject({ result: "connect" });

@@ -119,6 +119,8 @@ export class Scraper {
         if (!(error instanceof Unanswered)) throw error;
         // A server may close a kept connection just as a request arrives, and the other kept ones with it.
         const fresh = this.#newPool(secureContext);
+        // Nor may a redirect reuse one.
+        fresh.drain();
         return getBy(fresh).finally(() => fresh.destroy());
       });
       await answered.join();
