@@ -19,10 +19,10 @@ type Part = "status" | "header" | "body" | "chunkSize" | "chunk" | "chunkEnd" | 
 /** For all the lines between two pieces of body. It is Node's own limit for a head. */
 const maxLinesBytes = 16 * 1024;
 const lineFeed = 0x0a;
-const protocol = "HTTP/1.";
-const statusLine = /^HTTP\/1\.[01] [1-9]\d\d(?: |$)/;
+const protocol = "HTTP/";
+const statusLine = /^HTTP\/\d\.\d [1-9]\d\d(?: |$)/;
 const headerLine = /^[\w!#$%&'*+.^`|~-]+:[\t\x20-\x7e\x80-\xff]*$/;
-const chunkSizeLine = /^[\da-f]{1,13}[ \t]*(?:;|$)/i;
+const chunkSizeLine = /^0*[\da-f]{1,13}[ \t]*(?:;|$)/i;
 
 /** Reads one HTTP/1.1 response as it arrives (RFC 9112), and throws a `ScrapeError` at anything else. */
 export class ResponseReader {
@@ -70,7 +70,7 @@ export class ResponseReader {
     const end = feed === -1 ? bytes.length : feed;
     const line = this.#openLine + bytes.toString("latin1", start, end);
     // Another protocol's greeting may never end a line.
-    if (this.#part === "status" && !protocol.startsWith(line.slice(0, protocol.length))) {
+    if (this.#part === "status" && line !== "\r" && !protocol.startsWith(line.slice(0, protocol.length))) {
       throw malformed("Expected HTTP/");
     }
     const next = feed === -1 ? end : end + 1;
@@ -84,6 +84,8 @@ export class ResponseReader {
   #takeLine(line: string): void {
     switch (this.#part) {
       case "status":
+        // Some servers send a line break too many after the response before.
+        if (line === "") break;
         if (!statusLine.test(line)) throw malformed("Invalid status line");
         this.#statusLine = line;
         this.#part = "header";
@@ -142,12 +144,12 @@ export class ResponseReader {
 function bodyLength(headers: ResponseHead["headers"]): number | "chunked" {
   const length = headers.get("content-length");
   const coding = headers.get("transfer-encoding");
-  if (coding !== undefined) {
+  if (coding) {
     if (length !== undefined) throw malformed("Both Content-Length and Transfer-Encoding");
     return /(?:^|[ \t,])chunked$/i.test(coding) ? "chunked" : Infinity;
   }
   if (length === undefined) return Infinity;
-  if (!/^\d{1,15}$/.test(length)) throw malformed("Invalid Content-Length");
+  if (!/^0*\d{1,15}$/.test(length)) throw malformed("Invalid Content-Length");
   return Number(length);
 }
 
