@@ -26,6 +26,10 @@ export function overCap(maxBytes: number): ScrapeError {
   return new ScrapeError("body_cap", `the body is over ${maxBytes / 2 ** 20} MiB`);
 }
 
+export function isPlain(encoding: string): boolean {
+  return encoding === "" || encoding === "identity";
+}
+
 /** Hands a body to `sink` as it arrives, inflated and capped. No more than a chunk of it is ever held. */
 export function decodeBody(
   encoding: string,
@@ -43,7 +47,7 @@ export function decodeBody(
       sink.fail(error);
     }
   };
-  if (encoding === "" || encoding === "identity") {
+  if (isPlain(encoding)) {
     return { write: inTurns(take, source), end: sink.end, destroy: () => {} };
   }
   if (encoding !== "gzip" && encoding !== "x-gzip") {

@@ -1,8 +1,8 @@
-import { type BodyDecoder, decodeBody, overCap } from "./body.ts";
+import { type BodyDecoder, decodeBody, isPlain, overCap } from "./body.ts";
 import type { Receiver, Transfer } from "./connection.ts";
 import type { Deadline } from "./deadline.ts";
 import type { Pool } from "./pool.ts";
-import { isHangUp, ScrapeError, statusFailure } from "./scrape-error.ts";
+import { ClosedEarly, isHangUp, ScrapeError, statusFailure } from "./scrape-error.ts";
 
 export interface Get {
   readonly pool: Pool;
@@ -12,6 +12,8 @@ export interface Get {
   readonly maxBytes: number;
   /** The bytes are lent, and may be overwritten once this returns. */
   readonly onChunk: (bytes: Buffer) => void;
+  /** Asked of a body that has only the connection's closing to show that it is whole. */
+  readonly looksCut?: ((lastByte: number) => boolean) | undefined;
 }
 
 /** The connection closed before any of the answer came, so asking again is safe. */
@@ -43,18 +45,20 @@ export async function get(url: URL, request: Get): Promise<void> {
 /** One request. Resolves with where it was redirected to, if it was. */
 function exchange(
   url: URL,
-  { pool, headers, deadline, maxBytes, onChunk }: Get,
+  { pool, headers, deadline, maxBytes, onChunk, looksCut }: Get,
 ): Promise<string | undefined> {
   return new Promise((resolve, reject) => {
     deadline.check();
     let body: BodyDecoder | undefined;
+    let isUnframed = false;
+    let lastByte: number | undefined;
     const fail = (error: unknown): void => {
       reject(error);
       body?.destroy();
       transfer.destroy();
     };
     const receiver: Receiver = {
-      head({ status, headers: head }) {
+      head({ status, headers: head, endsAtClose }) {
         // A redirect's body is read and dropped, which keeps the connection for the next request.
         const redirect = redirectStatuses.has(status) ? head.get("location") : undefined;
         if (redirect === undefined && status >= 300) {
@@ -63,15 +67,22 @@ function exchange(
           return;
         }
         if (Number(head.get("content-length")) > maxBytes) throw overCap(maxBytes);
-        const encoding = redirect === undefined ? (head.get("content-encoding") ?? "") : "";
-        body = decodeBody(encoding.toLowerCase(), maxBytes, transfer, {
+        const encoding = redirect === undefined ? (head.get("content-encoding") ?? "").toLowerCase() : "";
+        isUnframed = endsAtClose && redirect === undefined && isPlain(encoding);
+        body = decodeBody(encoding, maxBytes, transfer, {
           chunk: redirect === undefined ? onChunk : () => {},
           end: () => resolve(redirect),
           fail,
         });
       },
-      body: (bytes) => body?.write(bytes),
-      end: () => body?.end(),
+      body(bytes) {
+        if (isUnframed) lastByte = bytes.at(-1);
+        body?.write(bytes);
+      },
+      end() {
+        if (lastByte !== undefined && looksCut?.(lastByte)) fail(new ClosedEarly());
+        else body?.end();
+      },
       fail: (error) => fail(!body && isHangUp(error) ? new Unanswered() : error),
     };
     const transfer = pool.send(url, { headers }, receiver);

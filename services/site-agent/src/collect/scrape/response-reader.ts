@@ -6,6 +6,8 @@ export interface ResponseHead {
   readonly headers: ReadonlyMap<string, string>;
   /** Whether the connection can carry another request after this response. */
   readonly persistent: boolean;
+  /** The body has neither a length nor chunks. */
+  readonly endsAtClose: boolean;
 }
 
 export interface ResponseSink {
@@ -137,7 +139,8 @@ export class ResponseReader {
     const staysOpen =
       !/\bclose\b/i.test(connection) &&
       (this.#statusLine.startsWith("HTTP/1.1") || /\bkeep-alive\b/i.test(connection));
-    this.#sink.head({ status, headers, persistent: staysOpen && !this.endsAtClose });
+    const { endsAtClose } = this;
+    this.#sink.head({ status, headers, persistent: staysOpen && !endsAtClose, endsAtClose });
   }
 }
 

@@ -167,6 +167,23 @@ describe("a body", () => {
     expect(await scrape(`${server.origin}/gzip`)).toMatchObject({ ok: false, result: "http" });
   });
 
+  it("that ends with its connection is cut short if it lacks the line feed that its URL has sent", async () => {
+    let body = "up 1\n";
+    const { port } = await listenOnLoopback(
+      createServer((socket) => socket.once("data", () => socket.end(`HTTP/1.0 200 OK\r\n\r\n${body}`))),
+    );
+    const { scrape } = newScraper();
+    const scrapeAt = (path: string) => scrape(`http://127.0.0.1:${port}${path}`);
+    expect(await scrapeAt("/metrics")).toMatchObject(success);
+    body = "up 1";
+    for (let scrapes = 0; scrapes < 2; scrapes++) {
+      expect(await scrapeAt("/metrics")).toMatchObject({ ok: false, result: "connect" });
+      expect(await scrapeAt("/other")).toMatchObject(success);
+    }
+    body = "up 1\n";
+    expect(await scrapeAt("/metrics")).toMatchObject(success);
+  });
+
   it("is not read in an encoding that was not asked for", async () => {
     const server = await serve((_, response) =>
       response.writeHead(200, { "content-encoding": "br" }).end("up 1\n"),

@@ -10,6 +10,7 @@ import { type CredentialSettings, Credentials } from "./credentials.ts";
 import { Deadline } from "./deadline.ts";
 import { get, Unanswered } from "./get.ts";
 import { JsonReader } from "./json-reader.ts";
+import { LineEndings } from "./line-endings.ts";
 import { Pool } from "./pool.ts";
 import { classify, ScrapeError } from "./scrape-error.ts";
 
@@ -25,6 +26,7 @@ export type JsonOutcome = { readonly ok: true; readonly json: unknown } | Scrape
 interface BodyReader<Outcome> {
   readonly accept: string;
   readonly maxBytes: number;
+  readonly looksCut?: (lastByte: number) => boolean;
   write(bytes: Buffer): void;
   end(): Outcome;
 }
@@ -39,6 +41,7 @@ export class Scraper {
   readonly #clock: Clock;
   readonly #credentials: Credentials;
   readonly #labels = new LabelCache();
+  readonly #endings = new LineEndings();
   readonly #running = new Set<Deadline>();
   readonly #connector: Connector;
   #current: { readonly secureContext: SecureContext | undefined; readonly pool: Pool } | undefined;
@@ -66,6 +69,7 @@ export class Scraper {
         // Asked for OpenMetrics, Python's client drops the colon from a name in the samples but not in their headers.
         accept: "text/plain;version=0.0.4",
         maxBytes: limits.scrapeBodyBytes,
+        looksCut: (lastByte) => this.#endings.looksCut(String(url), lastByte),
         write: (bytes) => reader.write(bytes),
         end: () => ({ ok: true, exposition: reader.end() }),
       },
@@ -113,6 +117,7 @@ export class Scraper {
           headers: { accept: reader.accept, ...commonHeaders, ...authorization },
           maxBytes: reader.maxBytes,
           deadline,
+          looksCut: reader.looksCut,
           onChunk: (bytes) => reader.write(bytes),
         });
       await getBy(this.#pool(secureContext)).catch((error: unknown) => {
