@@ -88,7 +88,7 @@ export function createHttpServer(options: HttpServerOptions): HttpServer {
         bypass.handle(request, response, { access, hold });
       };
       server.timeout = silenceMs;
-      if (!bypass) answerHalfClosed(server);
+      if (!bypass) answerHalfClosed(server, clock);
       return server.on("request", oneAtATime(route)).on("connection", (socket) => {
         connections.accept(socket);
         readers.budget.connectionAccepted();
