@@ -1,13 +1,11 @@
-import { historySignalNames, limits, providerSignalNames } from "@gridsig/contract";
-import { fixed, type HeldProvider, type HeldSnapshot, signalNumber } from "@gridsig/fleet";
+import { historySignalNames, providerSignalNames } from "@gridsig/contract";
+import { fixed, type HeldProvider, type HeldSnapshot } from "@gridsig/fleet";
 import { hasExpired } from "@gridsig/routing";
 import { loadCell, readiness } from "./cell.ts";
 import { Ring, readyColumn } from "./ring.ts";
 
 /** The number of each column's signal in the fleet. */
 const sources = historySignalNames.map((name) => providerSignalNames.indexOf(name));
-const { ready } = signalNumber;
-const isFresh = new Uint8Array(limits.providersPerSite);
 
 /** Where one provider's history is. */
 export interface Trace {
@@ -63,19 +61,18 @@ export class Track {
     this.#liveUntil = time + (snapshot.sentAt + snapshot.windowMs - now);
     const { columns, windowMs } = snapshot;
     const { cells, map } = columns;
-    const { rows, rowLength } = ring;
-    const first = ring.indexOf(0, step);
-    for (let row = 0; row < rows; row++) {
+    const [first, stride] = [ring.indexOf(0, step), ring.rowLength];
+    const starts = sources.map((signal) => map.startOf(signal));
+    for (let row = 0; row < ring.rows; row++) {
       const fresh = !hasExpired(columns.fixed(fixed.readAt, row), windowMs, now);
-      isFresh[row] = fresh ? 1 : 0;
-      ring.raise(first + row * rowLength + readyColumn, readinessCell(columns.cell(ready, row), fresh));
-    }
-    for (let column = readyColumn + 1; column < sources.length; column++) {
-      const start = map.startOf(sources[column] ?? -1);
-      if (start === undefined) continue;
-      for (let row = 0; row < rows; row++)
-        if (isFresh[row])
-          ring.raise(first + row * rowLength + column, loadCell(cells[start + row] ?? Number.NaN));
+      for (let column = 0; column < (fresh ? starts.length : readyColumn + 1); column++) {
+        const start = starts[column];
+        const value = start === undefined ? Number.NaN : (cells[start + row] ?? Number.NaN);
+        ring.raise(
+          first + row * stride + column,
+          column === readyColumn ? readinessCell(value, fresh) : loadCell(value),
+        );
+      }
     }
   }
 }
