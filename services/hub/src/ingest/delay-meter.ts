@@ -17,7 +17,8 @@ export class DelayMeter {
   #measuredAt = 0;
   #run = { offset: Number.NaN, since: 0, snapshots: 0 };
 
-  measure({ at, stallMs }: Arrival, uptimeMs: number | undefined, intervalMs: number): number {
+  measure(arrival: Arrival, uptimeMs: number | undefined, intervalMs: number): number {
+    const { at, stallMs } = arrival;
     if (uptimeMs === undefined) return stallMs;
     const offset = at - uptimeMs;
     // Neither a pause nor drift explains away a wait that was the hub's own.
@@ -25,7 +26,7 @@ export class DelayMeter {
     if (this.#least === undefined) this.#least = ceiling;
     else {
       // Backlog drains faster than it was sent. A steady excess is a machine that was paused, clock and all.
-      const wasPaused = this.#holdsSteady(offset, { at, stallMs }, intervalMs);
+      const wasPaused = this.#holdsSteady(offset, arrival, intervalMs);
       const drifted = this.#least + (at - this.#measuredAt) * driftPerMs;
       if (ceiling > this.#least) this.#least = wasPaused ? ceiling : Math.min(ceiling, drifted);
       else this.#least = Math.min(this.#least, offset);

@@ -15,7 +15,7 @@ const patienceMs = 50;
 
 /**
  * While nobody reads a busy hub, lets it take its snapshots from the broker only with each ping, four times a second.
- * Waking for a message costs the hub and the broker several times what admitting it does.
+ * Waking for a message costs the hub and the broker more than admitting it does.
  */
 export class Doze {
   readonly #options: DozeOptions;
