@@ -2,16 +2,17 @@ import { type AdmittedProvider, modelSignalNames, providerSignalNames } from "@g
 
 /** The columns that every site has, first and in this order. Times are on the monotonic clock. */
 export const fixed = {
-  /** These two are as the snapshot gave them. The rest are remembered from one to the next. */
-  ageMs: 0,
-  sinceMs: 1,
-  lastAgeMs: 2,
-  readAt: 3,
-  statusSince: 4,
-  lastPrefill: 5,
-  lastPrefillAt: 6,
+  /** These are remembered from one snapshot to the next. */
+  lastAgeMs: 0,
+  readAt: 1,
+  statusSince: 2,
+  lastPrefill: 3,
+  lastPrefillAt: 4,
+  /** These two, and the signals after them, are as the snapshot gave them. */
+  ageMs: 5,
+  sinceMs: 6,
 } as const;
-export const fixedColumns: number = Object.keys(fixed).length;
+const fixedColumns = Object.keys(fixed).length;
 
 /** A signal's number is its place here. */
 const signalNames: readonly string[] = [...providerSignalNames, ...modelSignalNames];
@@ -46,7 +47,7 @@ export class ColumnMap {
     this.#starts = signalNames.map((_, signal) => {
       if (!uses(signal)) return undefined;
       const start = cells;
-      cells += signal < providerSignalNames.length ? this.rows : this.modelRows;
+      cells += this.rowsOf(signal);
       return start;
     });
     this.cells = cells;
@@ -64,6 +65,15 @@ export class ColumnMap {
 
   startOf(signal: number): number | undefined {
     return this.#starts[signal];
+  }
+
+  rowsOf(signal: number): number {
+    return signal < providerSignalNames.length ? this.rows : this.modelRows;
+  }
+
+  /** The cells from here to the end are those that a snapshot gives. */
+  get firstSent(): number {
+    return this.fixedCell(fixed.ageMs, 0);
   }
 
   fixedCell(column: number, row: number): number {

@@ -2,7 +2,6 @@ import type { AdmittedProvider } from "@gridsig/contract";
 import {
   type ColumnMap,
   fixed,
-  fixedColumns,
   modelSignalNumbers,
   providerSignalNumbers,
   signalNumber,
@@ -53,18 +52,19 @@ export class Columns {
 
   /** Takes over what is known of a provider's past. */
   inherit(row: number, from: Columns, fromRow: number): void {
-    for (let column: number = fixed.lastAgeMs; column < fixedColumns; column++)
+    for (let column = 0; column < fixed.ageMs; column++)
       this.setFixed(column, row, from.fixed(column, fromRow));
   }
 
-  clearSignals(): void {
-    this.cells.fill(Number.NaN, fixedColumns * this.map.rows);
+  /** Overwrites all that a snapshot gives. */
+  take(sent: Float64Array): void {
+    this.cells.set(sent, this.map.firstSent);
   }
 
   /** Returns false, with only part written, if a number has no place. */
   fill(providers: readonly AdmittedProvider[]): boolean {
     if (!this.map.hasRowsFor(providers)) return false;
-    this.clearSignals();
+    this.cells.fill(Number.NaN, this.map.firstSent);
     let modelRow = 0;
     return providers.every(({ ageMs, sinceMs, signals, models }, row) => {
       this.setFixed(fixed.ageMs, row, ageMs);
@@ -86,23 +86,44 @@ export class Columns {
 
   /** Turns the ages just written into times. A time that is NaN is unknown, and like no other. */
   date(sentAt: number): void {
-    for (let row = 0; row < this.map.rows; row++) {
-      const ageMs = this.fixed(fixed.ageMs, row) || 0;
+    const { cells, map } = this;
+    const { rows } = map;
+    const lastAges = map.fixedCell(fixed.lastAgeMs, 0);
+    const readings = map.fixedCell(fixed.readAt, 0);
+    const ages = map.fixedCell(fixed.ageMs, 0);
+    for (let row = 0; row < rows; row++) {
+      const ageMs = cells[ages + row] || 0;
       const sameReading =
-        ageMs > this.fixed(fixed.lastAgeMs, row) &&
-        Math.abs(sentAt - ageMs - this.fixed(fixed.readAt, row)) < sameReadingMs;
-      if (!sameReading) this.setFixed(fixed.readAt, row, sentAt - ageMs);
-      this.setFixed(fixed.lastAgeMs, row, ageMs);
+        ageMs > (cells[lastAges + row] ?? 0) &&
+        Math.abs(sentAt - ageMs - (cells[readings + row] ?? 0)) < sameReadingMs;
+      if (!sameReading) cells[readings + row] = sentAt - ageMs;
+      cells[lastAges + row] = ageMs;
+    }
+    this.#dateStatuses(sentAt);
+    this.#rememberPrefills();
+  }
 
-      const sinceMs = this.fixed(fixed.sinceMs, row);
-      const since = this.fixed(fixed.statusSince, row);
+  #dateStatuses(sentAt: number): void {
+    const { cells, map } = this;
+    const [ages, times] = [map.fixedCell(fixed.sinceMs, 0), map.fixedCell(fixed.statusSince, 0)];
+    for (let row = 0; row < map.rows; row++) {
+      const sinceMs = cells[ages + row] ?? 0;
+      const since = cells[times + row] ?? 0;
       if (Number.isNaN(since) || Math.abs(sentAt - sinceMs - since) >= sameTransitionMs)
-        this.setFixed(fixed.statusSince, row, sentAt - (sinceMs || 0));
+        cells[times + row] = sentAt - (sinceMs || 0);
+    }
+  }
 
-      const secondsPerToken = this.cell(prefill, row);
+  #rememberPrefills(): void {
+    const { cells, map } = this;
+    const prefills = map.startOf(prefill);
+    const readings = map.fixedCell(fixed.readAt, 0);
+    const [kept, keptAt] = [map.fixedCell(fixed.lastPrefill, 0), map.fixedCell(fixed.lastPrefillAt, 0)];
+    for (let row = 0; prefills !== undefined && row < map.rows; row++) {
+      const secondsPerToken = cells[prefills + row] ?? 0;
       if (Number.isNaN(secondsPerToken)) continue;
-      this.setFixed(fixed.lastPrefill, row, secondsPerToken);
-      this.setFixed(fixed.lastPrefillAt, row, this.fixed(fixed.readAt, row));
+      cells[kept + row] = secondsPerToken;
+      cells[keptAt + row] = cells[readings + row] ?? 0;
     }
   }
 

@@ -1,4 +1,4 @@
-import { type AdmittedProvider, limits } from "@gridsig/contract";
+import type { AdmittedProvider } from "@gridsig/contract";
 import { none, type SiteChange } from "./change.ts";
 import { ColumnMap, signalNumber } from "./column-map.ts";
 import { Columns } from "./columns.ts";
@@ -13,14 +13,14 @@ export interface Holding {
   readonly revision: number;
 }
 
-/** Admitted numbers that come apart from their providers, and know their own places. */
+/** Admitted numbers that come apart from their providers, already in columns. */
 export interface SiteValues {
   readonly map: ColumnMap;
-  writeTo(cells: Float64Array): void;
+  /** The cells from the map's `firstSent` on. */
+  readonly sent: Float64Array;
 }
 
 const { readyEndpoints } = signalNumber;
-const countsBefore = new Float64Array(limits.providersPerSite);
 
 /** Counted for the process, so that a site that is forgotten and comes back repeats none. */
 let revisions = 0;
@@ -65,24 +65,24 @@ export function hold(
     columns = new Columns(values?.map ?? ColumnMap.of(admitted, columns.map));
     if (!values) columns.fill(admitted);
   }
-  if (values) {
-    columns.clearSignals();
-    values.writeTo(columns.cells);
-  }
+  if (values) columns.take(values.sent);
   if (columns !== last?.columns) for (const [row, held] of providers.entries()) held.moveTo(columns, row);
   const revision = last && !revised && columns === last.columns ? last.revision : ++revisions;
   return { providers, columns, revision, change: { added, removed, verdicts, health, models } };
 }
 
 /** Overwrites only the numbers, and names the providers whose count of ready endpoints has changed. */
-export function holdValues(values: SiteValues, { providers, columns }: Holding): readonly string[] {
-  for (let row = 0; row < providers.length; row++)
-    countsBefore[row] = columns.signal(readyEndpoints, row) ?? -1;
-  values.writeTo(columns.cells);
+export function holdValues({ sent }: SiteValues, { providers, columns }: Holding): readonly string[] {
+  const { cells, map } = columns;
+  const { firstSent, rows } = map;
+  const counts = map.startOf(readyEndpoints);
   const changed: string[] = [];
-  for (let row = 0; row < providers.length; row++)
-    if (countsBefore[row] !== (columns.signal(readyEndpoints, row) ?? -1))
-      changed.push(providers[row]?.name ?? "");
+  for (let row = 0; counts !== undefined && row < rows; row++) {
+    const was = cells[counts + row] ?? 0;
+    const is = sent[counts - firstSent + row] ?? 0;
+    if (was !== is && !(Number.isNaN(was) && Number.isNaN(is))) changed.push(providers[row]?.name ?? "");
+  }
+  columns.take(sent);
   return changed;
 }
 

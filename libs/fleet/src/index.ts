@@ -1,5 +1,5 @@
 export type { SiteChange } from "./change.ts";
-export { ColumnMap, fixed, modelSignalNumbers, providerSignalNumbers } from "./column-map.ts";
+export { ColumnMap, fixed, modelSignalNumbers, providerSignalNumbers, signalNumber } from "./column-map.ts";
 export type { Columns } from "./columns.ts";
 export * from "./filter.ts";
 export * from "./fleet.ts";

@@ -10,8 +10,8 @@ export const readyColumn = 0;
 const slotsAt = (stepMs: number): number => Math.ceil((spanMs + spareMs) / stepMs) + 1;
 
 /**
- * The last hour of some providers: a row for each, and in a row a cell for each step and signal. Step `n` begins
- * at `n * stepMs`.
+ * The last hour of some providers: for each step, a row for each provider with a cell for each signal. Step `n`
+ * begins at `n * stepMs`. A step's cells lie together, so a snapshot touches little memory.
  */
 export class Ring {
   readonly stepMs: number;
@@ -38,10 +38,6 @@ export class Ring {
     return this.#cells.byteLength;
   }
 
-  get rowLength(): number {
-    return this.#slots * columns;
-  }
-
   stepOf(time: number): number {
     return Math.floor(time / this.stepMs);
   }
@@ -50,10 +46,7 @@ export class Ring {
   advance(time: number): number {
     const present = this.stepOf(time);
     for (let step = Math.max(this.#newest, present - this.#slots) + 1; step <= present; step++) {
-      for (let row = 0; row < this.rows; row++) {
-        const at = this.indexOf(row, step);
-        this.#cells.fill(gap, at, at + columns);
-      }
+      this.#cells.fill(gap, this.indexOf(0, step), this.indexOf(this.rows, step));
     }
     this.#newest = Math.max(this.#newest, present);
     return this.#newest;
@@ -63,9 +56,9 @@ export class Ring {
     return this.holds(step) ? (this.#cells[this.indexOf(row, step) + column] ?? gap) : gap;
   }
 
-  /** Where the cells of a step begin. It must be one that the ring holds. */
+  /** Where a row's cells begin, in a step that the ring holds. */
   indexOf(row: number, step: number): number {
-    return (row * this.#slots + (step % this.#slots)) * columns;
+    return ((step % this.#slots) * this.rows + row) * columns;
   }
 
   /** Keeps the larger of `cell` and what is there. */
@@ -76,11 +69,6 @@ export class Ring {
   /** Fills an empty row from another ring. Shorter steps are merged, and a longer one is repeated. */
   copyRow(row: number, from: Ring, fromRow: number): void {
     this.#oldest = Math.min(this.#oldest, this.stepOf(from.#oldest * from.stepMs));
-    if (from.stepMs === this.stepMs && from.#newest === this.#newest) {
-      const cells = from.#cells.subarray(from.indexOf(fromRow, 0), from.indexOf(fromRow + 1, 0));
-      this.#cells.set(cells, this.indexOf(row, 0));
-      return;
-    }
     for (let source = from.#newest; from.holds(source) && source >= from.#oldest; source--) {
       const at = from.indexOf(fromRow, source);
       if (from.#cells[at + readyColumn] === gap) continue;

@@ -1,11 +1,13 @@
 import { historySignalNames, providerSignalNames } from "@gridsig/contract";
-import { fixed, type HeldProvider, type HeldSnapshot } from "@gridsig/fleet";
+import { fixed, type HeldProvider, type HeldSnapshot, signalNumber } from "@gridsig/fleet";
 import { hasExpired } from "@gridsig/routing";
 import { loadCell, readiness } from "./cell.ts";
 import { Ring, readyColumn } from "./ring.ts";
 
 /** The number of each column's signal in the fleet. */
 const sources = historySignalNames.map((name) => providerSignalNames.indexOf(name));
+
+const { ready } = signalNumber;
 
 /** Where one provider's history is. */
 export interface Trace {
@@ -58,20 +60,21 @@ export class Track {
   record(snapshot: HeldSnapshot, now: number, time: number): void {
     const { ring } = this;
     const step = this.advance(time);
-    this.#liveUntil = time + (snapshot.sentAt + snapshot.windowMs - now);
-    const { columns, windowMs } = snapshot;
+    const { columns, sentAt, windowMs } = snapshot;
+    this.#liveUntil = time + (sentAt + windowMs - now);
     const { cells, map } = columns;
-    const [first, stride] = [ring.indexOf(0, step), ring.rowLength];
-    const starts = sources.map((signal) => map.startOf(signal));
+    const first = ring.indexOf(0, step);
+    const stride = sources.length;
+    const readings = map.fixedCell(fixed.readAt, 0);
     for (let row = 0; row < ring.rows; row++) {
-      const fresh = !hasExpired(columns.fixed(fixed.readAt, row), windowMs, now);
-      for (let column = 0; column < (fresh ? starts.length : readyColumn + 1); column++) {
-        const start = starts[column];
-        const value = start === undefined ? Number.NaN : (cells[start + row] ?? Number.NaN);
-        ring.raise(
-          first + row * stride + column,
-          column === readyColumn ? readinessCell(value, fresh) : loadCell(value),
-        );
+      const fresh = !hasExpired(cells[readings + row] ?? 0, windowMs, now);
+      ring.raise(first + row * stride + readyColumn, readinessCell(columns.cell(ready, row), fresh));
+    }
+    for (let column = readyColumn + 1; column < stride; column++) {
+      const loads = map.startOf(sources[column] ?? 0);
+      for (let row = 0; loads !== undefined && row < ring.rows; row++) {
+        if (hasExpired(cells[readings + row] ?? 0, windowMs, now)) continue;
+        ring.raise(first + row * stride + column, loadCell(cells[loads + row] ?? 0));
       }
     }
   }

@@ -59,7 +59,7 @@ export class Tracks {
     const track = this.#allocate(providers, time);
     track?.inherit(last, (name) => this.departed.take(site, name));
     if (track) this.#add(site, track);
-    if (last) this.#keepDeparted(site, last, providers, time);
+    if (last && last.providers !== providers) this.#keepDeparted(site, last, providers, time);
     return track;
   }
 
