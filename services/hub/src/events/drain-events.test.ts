@@ -100,7 +100,7 @@ test("the end of a drain is logged after a record of release 0.1, and the standi
   one.set("api", [chat], [1, 0]);
   await one.flush();
   expect(JSON.parse(texts[0]).version).toBe(1);
-  expect(JSON.parse(texts[0]).standing).toEqual(unheard);
+  expect(JSON.parse(texts[0]).standing).toEqual({ ...unheard, providers: [] });
   texts.push(JSON.stringify({ ...JSON.parse(texts[0]), kind: "site_live", drains: undefined }));
   one.set("api", [], [2, 0]);
   await one.flush();

@@ -191,7 +191,7 @@ test("a flapping site is paced, its loss is told, and its log ends on the truth"
   }
   expect(stored.length).toBeLessThan(450);
   expect(lines()).toContain("events_dropped");
-  expect(stored.at(-1).standing.providers).toEqual([["p", "Other"]]);
+  expect(stored.at(-1).standing.providers).toEqual(new Map([["p", "Other"]]));
 });
 
 const stalled = { suspect: "Stalled" };

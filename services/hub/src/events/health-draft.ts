@@ -11,14 +11,14 @@ export function healthDraft(
   { topic, changes, listed }: HealthNews,
 ): RecordDraft | undefined {
   if (standing.presence !== "live") return undefined;
-  const reasons = new Map(standing.providers);
   const health = new Map(standing.health);
   for (const seen of changes) {
     const { provider, to } = seen;
     const recorded = health.get(provider);
-    const change = { provider, from: recorded?.[topic] ?? seen.from, to };
-    const reason = reasons.get(provider);
-    if (change.from === to || reason === undefined) continue;
+    const from = recorded?.[topic] ?? seen.from;
+    const reason = from === to ? undefined : standing.providers.get(provider);
+    if (reason === undefined) continue;
+    const change = { provider, from, to };
     const wording =
       topic === "suspicion"
         ? suspicionWording(change, reason)

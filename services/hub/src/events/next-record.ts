@@ -1,7 +1,7 @@
 import { clip, printable, quote } from "@gridsig/contract";
 import { drainDraft } from "./drain-draft.ts";
 import { healthDraft } from "./health-draft.ts";
-import type { Observation, ProviderVerdict } from "./observation.ts";
+import type { Observation, Verdicts } from "./observation.ts";
 import type { EventRecord, RecordDraft, Standing } from "./record.ts";
 
 const messageCharacters = 300;
@@ -41,8 +41,8 @@ function draftOf(standing: Standing, observation: Observation): RecordDraft | un
   switch (observation.type) {
     case "live":
       return (
-        presenceDraft(standing, observation.agents, observation.providers) ??
-        providerDraft(standing, observation.providers)
+        presenceDraft(standing, observation.agents, observation.reasons) ??
+        providerDraft(standing, observation)
       );
     case "silent":
       return silenceDraft(standing);
@@ -84,15 +84,13 @@ function silenceDraft({ presence, windowMs }: Standing): RecordDraft | undefined
 function presenceDraft(
   standing: Standing,
   agents: Standing["agents"],
-  providers: readonly ProviderVerdict[],
+  providers: Standing["providers"],
 ): RecordDraft | undefined {
   const [from, to] = [standing.agents[0]?.agentId, agents[0]?.agentId];
   if (standing.presence !== "live") {
-    const message = `publishing ${providers.length} provider${providers.length === 1 ? "" : "s"}`;
+    const message = `publishing ${providers.size} provider${providers.size === 1 ? "" : "s"}`;
     // A new site's providers come with it, and are not each an event.
-    const first = standing.presence === "unheard" && {
-      providers: providers.map(({ name, reason }): [string, string] => [name, reason]),
-    };
+    const first = standing.presence === "unheard" && { providers };
     const handOver = from !== undefined && from !== to && { from, to };
     return { kind: "site_live", ...handOver, message, sets: { presence: "live", agents, ...first } };
   }
@@ -101,25 +99,30 @@ function presenceDraft(
   return { kind: "agent_changed", from, to, message, sets: { agents } };
 }
 
-function providerDraft(standing: Standing, providers: readonly ProviderVerdict[]): RecordDraft | undefined {
-  const reasons = new Map(standing.providers);
-  for (const { name: provider, reason: to, message } of providers) {
-    const from = reasons.get(provider);
+function providerDraft(
+  { providers, health }: Standing,
+  { reasons, messages }: Verdicts,
+): RecordDraft | undefined {
+  if (providers === reasons) return undefined;
+  for (const [provider, to] of reasons) {
+    const from = providers.get(provider);
     if (from === undefined || from === to) continue;
-    const sets = { providers: [...reasons.set(provider, to)] };
-    return { kind: "provider_changed", provider, from, to, message: message || `now ${to}`, sets };
+    const message = messages.get(provider) ?? `now ${to}`;
+    const sets = { providers: new Map(providers).set(provider, to) };
+    return { kind: "provider_changed", provider, from, to, message, sets };
   }
   // Removals come before additions, so that a standing never lists more providers than a snapshot may.
-  const listed = new Set(providers.map(({ name }) => name));
-  for (const [provider, from] of reasons) {
-    if (listed.has(provider)) continue;
-    reasons.delete(provider);
-    const sets = { providers: [...reasons], health: standing.health?.filter(([name]) => name !== provider) };
+  for (const [provider, from] of providers) {
+    if (reasons.has(provider)) continue;
+    const isOther = ([name]: readonly [string, unknown]): boolean => name !== provider;
+    const sets = { providers: new Map([...providers].filter(isOther)), health: health?.filter(isOther) };
     return { kind: "provider_removed", provider, from, message: "no longer listed", sets };
   }
-  const added = providers.find(({ name }) => !reasons.has(name));
-  if (!added) return undefined;
-  const { name: provider, reason: to, message } = added;
-  const sets = { providers: [...reasons.set(provider, to)] };
-  return { kind: "provider_added", provider, to, message: message || `listed as ${to}`, sets };
+  for (const [provider, to] of reasons) {
+    if (providers.has(provider)) continue;
+    const message = messages.get(provider) ?? `listed as ${to}`;
+    const sets = { providers: new Map(providers).set(provider, to) };
+    return { kind: "provider_added", provider, to, message, sets };
+  }
+  return undefined;
 }

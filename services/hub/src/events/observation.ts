@@ -8,7 +8,12 @@ export interface AppliedSnapshot extends Pick<AdmittedSnapshot, "agentId" | "seq
   readonly providers: readonly HeldProvider[];
 }
 
-export type ProviderVerdict = Pick<HeldProvider, "name" | "reason" | "message">;
+export interface Verdicts {
+  /** Each provider's readiness reason. */
+  readonly reasons: Standing["providers"];
+  /** Of those that have one. */
+  readonly messages: ReadonlyMap<string, string>;
+}
 
 export interface HealthNews {
   readonly type: "health";
@@ -38,7 +43,7 @@ export type Observation = {
   /** The agents that this hub had followed by then, as in a standing. */
   readonly agents: Standing["agents"];
 } & (
-  | { readonly type: "live"; readonly windowMs: number; readonly providers: readonly ProviderVerdict[] }
+  | ({ readonly type: "live"; readonly windowMs: number } & Verdicts)
   | { readonly type: "silent" }
   /** Nothing has come from the site since this hub began to listen. */
   | { readonly type: "unheard"; readonly forMs: number }

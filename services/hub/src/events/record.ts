@@ -34,7 +34,9 @@ const drainsSchema = z.record(
 export const maxRecordBytes = 16 * 1024 - 256;
 
 /** A site as its events so far describe it. */
-export type Standing = z.infer<typeof standingSchema> & {
+export type Standing = Omit<z.infer<typeof standingSchema>, "providers"> & {
+  /** In memory, a pair for each provider would be half of all the objects that a hub holds. */
+  readonly providers: ReadonlyMap<string, string>;
   readonly health?: z.infer<typeof healthSchema> | undefined;
   readonly drains?: z.infer<typeof drainsSchema> | undefined;
 };
@@ -43,7 +45,7 @@ export const unheard: Standing = {
   presence: "unheard",
   agents: [],
   windowMs: 0,
-  providers: [],
+  providers: new Map(),
   refusals: [],
 };
 
@@ -64,7 +66,8 @@ export interface EventRecord {
 }
 
 export function encodeRecord(record: EventRecord, previous: number): string {
-  const { health, drains, ...standing } = record.standing;
+  const { health, drains, ...rest } = record.standing;
+  const standing = { ...rest, providers: [...rest.providers] };
   const stored: z.infer<typeof storedSchema> = { version: 1, ...record.event, previous, standing, health };
   const whole = JSON.stringify({ ...stored, drains });
   // A record that the stream refused would hold up all of the site's events.
@@ -82,7 +85,11 @@ export function decodeRecord(text: string): (EventRecord & { readonly previous: 
       drains,
       ...event
     } = storedSchema.parse(JSON.parse(text));
-    return { event, standing: { ...standing, health, drains }, previous };
+    return {
+      event,
+      standing: { ...standing, providers: new Map(standing.providers), health, drains },
+      previous,
+    };
   } catch {
     return undefined;
   }

@@ -113,15 +113,19 @@ export class SiteHistory {
 
   /** Health has a budget of its own, and waits for all else: its record would overtake what is older. */
   #observeHealth(): void {
-    const providers = (): string[] => this.#standing.providers.map(([name]) => name);
+    const providers = (): string[] => [...this.#standing.providers.keys()];
     for (const news of this.#health.takeNews(providers)) this.#record({ ...this.#stamp(), ...news });
   }
 
   #observeDue(): void {
     if (!this.#due || !this.#options.settled()) return;
-    const providers = this.#due.providers.map(({ name, reason, message }) => ({ name, reason, message }));
+    const [reasons, messages] = [new Map<string, string>(), new Map<string, string>()];
+    for (const { name, reason, message } of this.#due.providers) {
+      reasons.set(name, reason);
+      if (message) messages.set(name, message);
+    }
     const windowMs = loadWindowMs(this.#due.intervalMs);
-    const observation: Observation = { ...this.#stamp(), type: "live", windowMs, providers };
+    const observation: Observation = { ...this.#stamp(), type: "live", windowMs, reasons, messages };
     // Some changes of verdict, such as draining, are told apart, and must not spend the site's budget.
     if (this.#inDoubt || this.#backlog.first || nextRecord(this.#standing, observation))
       this.#observe(observation);
