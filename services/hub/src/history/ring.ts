@@ -6,6 +6,8 @@ export const spanMs = 60 * 60_000;
 const spareMs = 30_000;
 const columns = historySignalNames.length;
 export const readyColumn = 0;
+/** A hub that meets a large fleet replaces young rings again and again, so each starts small. */
+const firstSlots = 8;
 
 const slotsAt = (stepMs: number): number => Math.ceil((spanMs + spareMs) / stepMs) + 1;
 
@@ -17,9 +19,11 @@ export class Ring {
   readonly stepMs: number;
   readonly rows: number;
   readonly #slots: number;
-  readonly #cells: Uint16Array;
+  /** How many of the slots have cells so far. */
+  #length: number;
+  #cells: Uint16Array;
   #newest: number;
-  /** All before it are gaps. A hub that meets a large fleet copies young rings again and again. */
+  /** All before it are gaps. */
   #oldest: number;
 
   static bytesOf(rows: number, stepMs: number): number {
@@ -30,12 +34,14 @@ export class Ring {
     this.stepMs = stepMs;
     this.rows = rows;
     this.#slots = slotsAt(stepMs);
-    this.#cells = new Uint16Array(rows * this.#slots * columns);
+    this.#length = Math.min(firstSlots, this.#slots);
+    this.#cells = new Uint16Array(rows * this.#length * columns);
     this.#newest = this.#oldest = this.stepOf(time);
   }
 
+  /** Once it is full. */
   get bytes(): number {
-    return this.#cells.byteLength;
+    return Ring.bytesOf(this.rows, this.stepMs);
   }
 
   stepOf(time: number): number {
@@ -45,10 +51,7 @@ export class Ring {
   /** Empties the steps that have begun since the last call, and returns the present one. */
   advance(time: number): number {
     const present = this.stepOf(time);
-    for (let step = Math.max(this.#newest, present - this.#slots) + 1; step <= present; step++) {
-      this.#cells.fill(gap, this.indexOf(0, step), this.indexOf(this.rows, step));
-    }
-    this.#newest = Math.max(this.#newest, present);
+    if (present > this.#newest) this.#reach(this.#oldest, present);
     return this.#newest;
   }
 
@@ -58,7 +61,7 @@ export class Ring {
 
   /** Where a row's cells begin, in a step that the ring holds. */
   indexOf(row: number, step: number): number {
-    return ((step % this.#slots) * this.rows + row) * columns;
+    return ((step % this.#length) * this.rows + row) * columns;
   }
 
   /** Keeps the larger of `cell` and what is there. */
@@ -68,8 +71,8 @@ export class Ring {
 
   /** Fills an empty row from another ring. Shorter steps are merged, and a longer one is repeated. */
   copyRow(row: number, from: Ring, fromRow: number): void {
-    this.#oldest = Math.min(this.#oldest, this.stepOf(from.#oldest * from.stepMs));
-    for (let source = from.#newest; from.holds(source) && source >= from.#oldest; source--) {
+    this.#reach(Math.min(this.#oldest, this.stepOf(from.#oldest * from.stepMs)), this.#newest);
+    for (let source = from.#newest; from.holds(source); source--) {
       const at = from.indexOf(fromRow, source);
       if (from.#cells[at + readyColumn] === gap) continue;
       const end = (source + 1) * from.stepMs;
@@ -83,6 +86,28 @@ export class Ring {
   }
 
   holds(step: number): boolean {
-    return step <= this.#newest && step > this.#newest - this.#slots && step >= 0;
+    return step <= this.#newest && step >= this.#oldest && step >= 0;
+  }
+
+  /** Makes room for the steps from `oldest` to `newest`, or for the last hour of them. The new ones are empty. */
+  #reach(oldest: number, newest: number): void {
+    const first = Math.max(oldest, newest - this.#slots + 1);
+    if (newest - first >= this.#length) this.#grow(newest - first + 1);
+    for (let step = Math.max(this.#newest + 1, first); step <= newest; step++) this.#cellsOf(step).fill(gap);
+    this.#oldest = first;
+    this.#newest = newest;
+  }
+
+  #grow(slots: number): void {
+    const length = Math.min(this.#slots, Math.max(slots, 4 * this.#length));
+    const cells = new Uint16Array(this.rows * length * columns);
+    for (let step = this.#oldest; step <= this.#newest; step++)
+      cells.set(this.#cellsOf(step), (step % length) * this.rows * columns);
+    this.#length = length;
+    this.#cells = cells;
+  }
+
+  #cellsOf(step: number): Uint16Array {
+    return this.#cells.subarray(this.indexOf(0, step), this.indexOf(this.rows, step));
   }
 }
