@@ -44,10 +44,13 @@ export function hold(
   const [verdicts, health, models]: [string[], string[], string[]] = [[], [], []];
   let revised = !same;
   let modelRows = 0;
+  let newOnes = 0;
   for (const [row, held] of providers.entries()) {
     const provider = admitted[row];
     if (!provider) continue;
-    const isNew = added.includes(held.name);
+    // Those that were added are in the same order.
+    const isNew = added[newOnes] === held.name;
+    if (isNew) newOnes++;
     const [sameVerdict, sameModels] = [held.hasVerdictOf(provider), held.hasModelsOf(provider)];
     if (!isNew && !sameVerdict) verdicts.push(held.name);
     if (!isNew && !held.hasHealthOf(provider)) health.push(held.name);

@@ -8,14 +8,19 @@ const toBytes = (value: unknown): Uint8Array => encoder.encode(JSON.stringify(va
 
 export const jsonCodec: Codec = {
   encode: toBytes,
-  decode(payload) {
-    try {
-      return { ok: true, body: JSON.parse(decoder.decode(payload)) };
-    } catch {
-      return refusedWhole("malformed", "the body is not UTF-8 JSON");
-    }
-  },
+  decode: (payload) => decodeJson(payload, JSON.parse),
 };
+
+export function decodeJson(
+  payload: Uint8Array,
+  parse: (text: string) => unknown,
+): ReturnType<Codec["decode"]> {
+  try {
+    return { ok: true, body: parse(decoder.decode(payload)) };
+  } catch {
+    return refusedWhole("malformed", "the body is not UTF-8 JSON");
+  }
+}
 
 /** The size of a part of a snapshot, found by encoding it. */
 export function jsonBytes(part: unknown): number {

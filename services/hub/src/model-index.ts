@@ -38,10 +38,13 @@ export class ModelIndex {
     for (const held of known?.snapshot?.providers ?? []) {
       if (held.models.length === 0) this.unlistedAt.add(site);
       if (hasYetToListModels(held.models, held.reason)) this.startingAt.add(site);
-      for (const model of new Set(held.models.map(({ name }) => aliasOf(name) ?? name))) {
+      for (const { name } of held.models) {
+        const model = aliasOf(name) ?? name;
         const sites = this.providers.get(model) ?? new Map<string, HeldProvider[]>();
         if (!models.has(model)) this.providers.set(model, sites.set(site, []));
-        sites.get(site)?.push(held);
+        const listing = sites.get(site);
+        // It may list the model under two names.
+        if (listing?.at(-1) !== held) listing?.push(held);
         models.add(model);
       }
     }

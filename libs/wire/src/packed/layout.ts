@@ -1,7 +1,8 @@
 import { isObject, type JsonObject, limits, type Refusal, refusedWhole } from "@gridsig/contract";
-import { jsonCodec } from "../json.ts";
+import { decodeJson } from "../json.ts";
 import { inflate } from "./deflate.ts";
 import { type Frame, valueAt, valueBytes } from "./frame.ts";
+import { parseLayout } from "./parse-layout.ts";
 
 type Entry = Record<string, unknown>;
 
@@ -37,7 +38,7 @@ export function readLayout({ layout, values }: Frame): LayoutResult {
   if (inflated === "malformed") return refusedWhole(inflated, "the layout is not raw DEFLATE");
   if (inflated === "too_large")
     return refusedWhole(inflated, `the layout inflates past the limit of ${limits.snapshotBytes} bytes`);
-  const parsed = jsonCodec.decode(inflated);
+  const parsed = decodeJson(inflated, parseLayout);
   if (!parsed.ok || !isObject(parsed.body) || !Array.isArray(parsed.body.providers))
     return refusedWhole("malformed", "the layout is not a UTF-8 JSON object with a list of providers");
 
