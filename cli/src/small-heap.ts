@@ -1,23 +1,25 @@
-import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
+import { constants, PerformanceObserver } from "node:perf_hooks";
+import { getHeapSpaceStatistics, type HeapSpaceInfo, setFlagsFromString } from "node:v8";
+import { isObject } from "@gridsig/contract/fields";
 
 const checkEveryMs = 1000;
 const busy = { cpuMsPerCheck: 25, checks: 3 } as const;
-const largeBytes = 64 * 2 ** 20;
+const leastGrowthPercent = 25;
+/** Full collections that come closer together than `hurriedMs` win room, and those `calmMs` apart give it back. */
+const room = { hurriedMs: 1000, calmMs: 10_000, leastBytes: 8 * 2 ** 20, mostBytes: 128 * 2 ** 20 } as const;
+const youngBytes = 8 * 2 ** 20;
 
-interface HeapOptions {
-  readonly youngMiB: number;
-  /** For work that comes in bursts, in which V8 would double it several times between two checks. */
-  readonly bursty?: boolean;
+/** For a process that makes garbage steadily, and may come to hold much. It guides V8's growth, and caps nothing. */
+export function keepSteadyHeapSmall(): void {
+  growSparingly();
+  holdYoungGeneration();
+  makeRoomWhenHurried();
 }
 
-/** For a process that keeps little and makes garbage steadily. It guides V8's growth, and caps nothing. */
-export function keepHeapSmall({ youngMiB, bursty = false }: HeapOptions): void {
-  // Optimising undici's HTTP parser, for a webhook or a WebSocket, takes tens of MB at once.
-  setFlagsFromString("--no-wasm-tier-up");
-  setFlagsFromString("--no-wasm-dynamic-tiering");
-  // The old generation would otherwise grow to as much as four times what is live before it is collected.
-  setFlagsFromString("--heap-growing-percent=25");
-  (bursty ? growYoungGenerationWhenBusy : holdYoungGeneration)(youngMiB * 2 ** 20);
+/** For work that comes in bursts, in which V8 would double the young generation several times between two checks. */
+export function keepBurstyHeapSmall(): void {
+  growSparingly();
+  growYoungGenerationWhenBusy();
 }
 
 /** For a process with much warm code and no hot loop, where inlining takes more CPU and memory than it saves. */
@@ -30,31 +32,56 @@ export function compileCheaply(): void {
   if (process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=300000");
 }
 
-/** Its maximum can be set only on Node's command line, but whether it grows can be changed at any time. */
-function holdYoungGeneration(youngBytes: number): void {
-  // Loading modules would take it to the maximum before the first check.
-  let factor = 1;
-  let isLarge = false;
+function growSparingly(): void {
+  // Optimising undici's HTTP parser, for a webhook or a WebSocket, takes tens of MB at once.
+  setFlagsFromString("--no-wasm-tier-up");
+  setFlagsFromString("--no-wasm-dynamic-tiering");
+  // The old generation would otherwise grow to as much as four times what is live before it is collected.
+  setFlagsFromString(`--heap-growing-percent=${leastGrowthPercent}`);
+  // Loading modules would take the young one to its maximum at once.
   setFlagsFromString("--semi-space-growth-factor=1");
+}
+
+function spaceNamed(name: string): HeapSpaceInfo | undefined {
+  return getHeapSpaceStatistics().find(({ space_name }) => space_name === name);
+}
+
+/**
+ * V8 counts buffers towards the old generation's growth. A small heap that takes in a large fleet's bytes would
+ * therefore be collected without a pause.
+ */
+function makeRoomWhenHurried(): void {
+  let roomBytes = 0;
+  let collectedAt = Number.NEGATIVE_INFINITY;
+  new PerformanceObserver((entries) => {
+    for (const entry of entries.getEntries()) {
+      const { startTime } = entry;
+      const detail: unknown = "detail" in entry && entry.detail;
+      if (!isObject(detail) || detail.kind !== constants.NODE_PERFORMANCE_GC_MAJOR) continue;
+      const gapMs = startTime - collectedAt;
+      collectedAt = startTime;
+      if (gapMs < room.hurriedMs)
+        roomBytes = Math.min(room.mostBytes, Math.max(room.leastBytes, 2 * roomBytes));
+      else if (gapMs > room.calmMs) roomBytes /= 2;
+      const percent = Math.round((100 * roomBytes) / (spaceNamed("old_space")?.space_used_size ?? 1));
+      setFlagsFromString(`--heap-growing-percent=${Math.max(leastGrowthPercent, percent)}`);
+    }
+  }).observe({ type: "gc" });
+}
+
+/** Its maximum can be set only on Node's command line, but whether it grows can be changed at any time. */
+function holdYoungGeneration(): void {
+  let factor = 1;
   setInterval(() => {
-    const spaces = getHeapSpaceStatistics();
-    const sizeOf = (name: string): number =>
-      spaces.find(({ space_name }) => space_name === name)?.space_size ?? 0;
     // A young collection takes longer beside a large old generation, so there it should come less often.
-    const wanted = Math.max(youngBytes, sizeOf("old_space") / 8);
-    const next = sizeOf("new_space") < 0.75 * wanted ? 2 : 1;
+    const wanted = Math.max(youngBytes, (spaceNamed("old_space")?.space_size ?? 0) / 8);
+    const next = (spaceNamed("new_space")?.space_size ?? 0) < 0.75 * wanted ? 2 : 1;
     if (next !== factor) setFlagsFromString(`--semi-space-growth-factor=${next}`);
     factor = next;
-    // While a large fleet joins, collecting its heap that often would take a third of a core.
-    if (!isLarge && sizeOf("old_space") > largeBytes) {
-      isLarge = true;
-      setFlagsFromString("--heap-growing-percent=50");
-    }
   }, checkEveryMs).unref();
 }
 
-function growYoungGenerationWhenBusy(youngBytes: number): void {
-  setFlagsFromString("--semi-space-growth-factor=1");
+function growYoungGenerationWhenBusy(): void {
   let before = process.cpuUsage();
   let busyChecks = 0;
   setInterval(() => {
@@ -63,15 +90,15 @@ function growYoungGenerationWhenBusy(youngBytes: number): void {
     busyChecks = (user + system) / 1000 > busy.cpuMsPerCheck ? busyChecks + 1 : 0;
     if (busyChecks < busy.checks) return;
     busyChecks = 0;
-    growYoungGeneration(youngBytes);
+    growYoungGeneration();
   }, checkEveryMs).unref();
 }
 
 /** V8 doubles it when enough has survived, so objects are kept alive until it is large enough, and no longer. */
-function growYoungGeneration(youngBytes: number): void {
+function growYoungGeneration(): void {
   // It has two halves, and its statistics tell what is used and free in one.
   const isSmall = (): boolean => {
-    const young = getHeapSpaceStatistics().find(({ space_name }) => space_name === "new_space");
+    const young = spaceNamed("new_space");
     return !!young && 2 * (young.space_used_size + young.space_available_size) < 0.75 * youngBytes;
   };
   if (!isSmall()) return;

@@ -13,7 +13,7 @@ import {
   siteOption,
   tokenFileOption,
 } from "../options.ts";
-import { compileCheaply, keepHeapSmall } from "../small-heap.ts";
+import { compileCheaply, keepBurstyHeapSmall } from "../small-heap.ts";
 
 export function agentCommand(): Command {
   return new Command("agent")
@@ -45,7 +45,7 @@ export function agentCommand(): Command {
 async function runAgent(flags: AgentFlags, command: Command): Promise<void> {
   const passOnEarlyReload = holdEarlyReload();
   // V8 would take four times this. With less, scrapes under way get promoted, which costs CPU.
-  keepHeapSmall({ youngMiB: 8, bursty: true });
+  keepBurstyHeapSmall();
   compileCheaply();
   const { runUntilSignalled } = await import("@gridsig/runtime");
   const { settingsPath, watchSettings } = await import("@gridsig/settings");

@@ -11,7 +11,7 @@ import {
   natsOption,
   tokenFileOption,
 } from "../options.ts";
-import { keepHeapSmall } from "../small-heap.ts";
+import { keepSteadyHeapSmall } from "../small-heap.ts";
 
 export function hubCommand(): Command {
   return new Command("hub")
@@ -46,7 +46,7 @@ export function hubCommand(): Command {
 async function runHub(flags: HubFlags, command: Command): Promise<void> {
   const passOnEarlyReload = holdEarlyReload();
   // A snapshot is garbage as soon as it is admitted, so a small young generation costs little CPU.
-  keepHeapSmall({ youngMiB: 8 });
+  keepSteadyHeapSmall();
   const { runUntilSignalled } = await import("@gridsig/runtime");
   const { settingsPath, watchSettings } = await import("@gridsig/settings");
   const { loadHubSettings } = await import("@gridsig/hub/settings");
