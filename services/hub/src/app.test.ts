@@ -5,7 +5,7 @@ import { Fleet } from "@gridsig/fleet";
 import { FakeClock, recordingLogger } from "@gridsig/runtime/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { createHubApp } from "./app.ts";
-import { Batch } from "./ingest/batch.ts";
+import { Batch } from "./ingest/backlog/batch.ts";
 import { BrokerWatch } from "./ingest/broker-watch.ts";
 import { Doze } from "./ingest/doze.ts";
 import { Ingest } from "./ingest/ingest.ts";
@@ -21,7 +21,7 @@ async function setUp() {
   });
   const fleet = new Fleet(clock);
   const ingest = new Ingest({ fleet, log, sendReceipt() {} }, 8);
-  const batch = new Batch(clock, log);
+  const batch = new Batch(clock, log, () => true);
   const broker = new BrokerWatch(link, clock);
   const doze = new Doze({ link, broker, batch, clock });
   const app = await createHubApp(

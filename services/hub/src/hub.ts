@@ -12,7 +12,7 @@ import { Drains } from "./drains/drains.ts";
 import { EventLog } from "./events/event-log.ts";
 import { entranceOf } from "./http/pulse.ts";
 import { hubBroker } from "./hub-broker.ts";
-import { Batch } from "./ingest/batch.ts";
+import { Batch } from "./ingest/backlog/batch.ts";
 import { BrokerWatch } from "./ingest/broker-watch.ts";
 import { Doze } from "./ingest/doze.ts";
 import { Ingest } from "./ingest/ingest.ts";
@@ -66,7 +66,7 @@ export async function startHub({ settings: initial, log, clock = systemClock }: 
     new BrokerLink({ settings: server.nats, name: `gridsig hub ${hubId}`, clock, log });
   const link = dial();
   const links = new LinkPool(link, dial);
-  const batch = new Batch(clock, log);
+  const batch: Batch = new Batch(clock, log, (site) => fleet.site(site)?.snapshot !== undefined);
   const broker = new BrokerWatch(links, clock, batch);
   const doze = new Doze({ link: links, broker, batch, clock });
   isHeard = () => broker.connected && broker.stallMs === 0;
@@ -100,6 +100,7 @@ export async function startHub({ settings: initial, log, clock = systemClock }: 
     fleet.policy = policyOf(settings, roster, drains.storedDrainOf);
     ingest.maxSites = settings.maxSites;
     ingest.setRoster(roster);
+    batch.expect(roster?.length ?? settings.maxSites);
     events.roster = names && new Set(names);
     drains.setRoster(roster);
     unmatched.follow(settings, roster);

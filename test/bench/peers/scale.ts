@@ -45,30 +45,46 @@ export async function benchMeeting(): Promise<void> {
   const rows: (string | number)[][] = [];
   const fleets: [Load, starts: number, seconds: number][] = [
     [{ sites: 1000, encoding: "JSON" }, 10, 5],
-    [huge, 1, 30],
+    [huge, 3, 45],
   ];
   for (const [load, starts, seconds] of fleets) {
     const met: Meeting[] = [];
     while (met.length < starts) met.push(await trial(() => meet(load, seconds)));
     const worst = (figure: keyof Meeting): number => Math.max(...met.map((each) => each[figure]));
-    rows.push([load.sites, load.encoding, starts, worst("lost"), worst("disconnections"), worst("peakMB")]);
+    rows.push([
+      load.sites,
+      load.encoding,
+      starts,
+      worst("lost"),
+      worst("disconnections"),
+      worst("liveAfterS"),
+      worst("peakMB"),
+    ]);
     judge(`snapshots lost in the worst start, at ${load.sites} sites`, worst("lost"), { must: 0 });
   }
   table(
     "A new hub meets its fleet",
-    ["Sites", "Encoding", "Starts", "Lost", "Disconnections", "Peak MB"],
+    ["Sites", "Encoding", "Starts", "Lost", "Disconnections", "All live after, s", "Peak MB"],
     rows,
   );
 }
 
-type Meeting = Record<"lost" | "disconnections" | "peakMB", number>;
+type Meeting = Record<"lost" | "disconnections" | "liveAfterS" | "peakMB", number>;
 
 async function meet(load: Load, seconds: number): Promise<Meeting> {
   const { hub, brokerPid, nats } = await startCentreFor(load);
   const usage = meter(hub.pid, brokerPid);
   const { stop } = await startPublishing({ servers: nats.servers, ...load });
+  const startedAt = Date.now();
   await setTimeout(seconds * 1000);
   const [sent, { peakMB }] = [await stop(), usage()];
   const disconnections = hub.logs.filter(({ msg }) => msg === "lost the broker").length;
-  return { lost: sent - (await appliedBy(hub.url)), disconnections, peakMB };
+  const lost = sent - (await appliedBy(hub.url));
+  const lastLive = hub.logs.filter(({ msg }) => msg === "site is live")[load.sites - 1];
+  return {
+    lost,
+    disconnections,
+    liveAfterS: (Date.parse(String(lastLive?.time)) - startedAt) / 1000,
+    peakMB,
+  };
 }

@@ -1,7 +1,7 @@
 import type { Fleet } from "@gridsig/fleet";
 import type { Drains } from "../drains/drains.ts";
 import type { EventLog } from "../events/event-log.ts";
-import type { Batch } from "../ingest/batch.ts";
+import type { Batch } from "../ingest/backlog/batch.ts";
 import type { Doze } from "../ingest/doze.ts";
 import type { Ingest } from "../ingest/ingest.ts";
 import type { Notifier } from "../notify/notifier.ts";

@@ -4,12 +4,12 @@ import { FakeClock, recordingLogger } from "@gridsig/runtime/testing";
 import { jsonCodec, packedCodec } from "@gridsig/wire";
 import { expect, test } from "vitest";
 import { Batch } from "./batch.ts";
-import { maxSlabs, slabBytes } from "./payload-pool.ts";
+import { Slabs, slabBytes, slabLimit } from "./slabs.ts";
 
 function setUp() {
   const clock = new FakeClock();
   const { log, lines } = recordingLogger();
-  const batch = new Batch(clock, log);
+  const batch = new Batch(clock, log, () => true);
   const admitted = [];
   const add = (name, bytes = 1) => batch.add("eu", Buffer.alloc(bytes), () => admitted.push(name));
   return { clock, batch, admitted, add, lines };
@@ -79,7 +79,7 @@ test("a full backlog drops its oldest messages, keeps the rest whole, and says s
   batch.watch();
   batch.add("eu", Buffer.of(1), () => clock.advance(100));
   const payload = Buffer.alloc(slabBytes);
-  const marks = Array.from({ length: maxSlabs + 2 }, (_, mark) => mark);
+  const marks = Array.from({ length: slabLimit.least + 2 }, (_, mark) => mark);
   for (const mark of marks) {
     payload.writeUInt16LE(mark);
     batch.add("eu", payload, ([low, high]) => admitted.push(low + 256 * high));
@@ -89,6 +89,35 @@ test("a full backlog drops its oldest messages, keeps the rest whole, and says s
   expect(lines.map(({ msg }) => msg)).toEqual([expect.stringContaining("dropping the oldest")]);
   clock.advance(5000);
   expect(batch.behind).toBe(false);
+});
+
+test.each([
+  [100, 256],
+  [3000, 300],
+  [1e6, 1024],
+])("a hub for %i sites holds %i MiB of backlog", (sites, mebibytes) => {
+  const slabs = new Slabs();
+  slabs.expect(sites);
+  let taken = 0;
+  while (slabs.take(0)) taken++;
+  expect(taken).toBe(mebibytes);
+});
+
+test("a turn that reads all it can is followed by a shorter slice, so that the broker's queue is emptied", async () => {
+  const { clock, batch, admitted } = setUp();
+  batch.watch();
+  const add = (bytes) =>
+    batch.add("eu", Buffer.alloc(bytes), () => {
+      clock.advance(1);
+      admitted.push(bytes);
+    });
+  for (let sent = 0; sent < 32; sent++) add(64 * 1024);
+  const byTurn = [admitted.splice(0).length];
+  while (byTurn.length < 3) {
+    await setImmediate();
+    byTurn.push(admitted.splice(0).length);
+  }
+  expect(byTurn).toEqual([10, 4, 10]);
 });
 
 test("a message too large for the backlog is passed on whole", () => {

@@ -1,22 +1,20 @@
 import type { Cancel, Clock, Logger } from "@gridsig/runtime";
-import { PayloadPool, slabBytes } from "./payload-pool.ts";
-import { type InLine, Shedding } from "./shedding.ts";
+import { type Admit, Line, type Message, type Waiting } from "./line.ts";
+import { Newcomers } from "./newcomers.ts";
+import { Shedding } from "./shedding.ts";
+import { Slabs, slabBytes } from "./slabs.ts";
 
 const holdMs = 100;
 /** A batch is one stretch in which nothing else runs, and its payloads are held until then. */
 const most = { messages: 16, bytes: 512 * 1024 };
 /** Of one turn of the event loop. A turn also reads up to 2 MiB, and a broker drops a hub that reads too slowly. */
 const sliceMs = 10;
+/** A turn that has read so much has probably left more in the broker, and takes the shorter slice. */
+const hurried = { bytes: 1.75 * 1024 * 1024, sliceMs: 4 };
+/** The rest of a slice goes to newcomers, however many others wait. */
+const othersShare = 0.75;
 /** A site whose snapshots were dropped is not to be blamed before the next have had their chance. */
 const recoveryMs = 5000;
-
-/** The payload is overwritten once this returns. */
-type Admit = (payload: Uint8Array) => void;
-
-interface Waiting extends InLine {
-  readonly admit: Admit;
-  next: Waiting | undefined;
-}
 
 /**
  * Lets messages wait a moment, to be admitted together while the processor's caches are warm, which saves a tenth
@@ -28,31 +26,38 @@ export class Batch {
   dropped = 0;
   readonly #clock: Clock;
   readonly #log: Logger;
-  readonly #pool = new PayloadPool();
+  readonly #hasMet: (site: string) => boolean;
+  readonly #slabs = new Slabs();
+  readonly #line = new Line(this.#slabs);
+  readonly #newcomers = new Newcomers(this.#slabs);
   readonly #shedding = new Shedding();
-  #first: Waiting | undefined;
-  #last: Waiting | undefined;
-  #messages = 0;
-  #bytes = 0;
   #cancel: Cancel | undefined;
   #watchers = 0;
   #droppedAt = Number.NEGATIVE_INFINITY;
   /** In this turn, if it has admitted anything. */
   #spentMs: number | undefined;
+  #readBytes = 0;
+  #sliceMs = sliceMs;
 
-  constructor(clock: Clock, log: Logger) {
+  constructor(clock: Clock, log: Logger, hasMet: (site: string) => boolean) {
     this.#clock = clock;
     this.#log = log;
+    this.#hasMet = hasMet;
   }
 
   /** Whether a message has waited for longer than batching explains, or was dropped a moment ago. */
   get behind(): boolean {
     const now = this.#clock.now();
-    return now - (this.#first?.since ?? now) > 2.5 * holdMs || now - this.#droppedAt < recoveryMs;
+    return now - (this.#oldest?.since ?? now) > 2.5 * holdMs || now - this.#droppedAt < recoveryMs;
   }
 
   get watched(): boolean {
     return this.#watchers > 0;
+  }
+
+  /** Sizes the backlog for a fleet of at most so many sites. */
+  expect(sites: number): void {
+    this.#slabs.expect(sites);
   }
 
   add(site: string, payload: Uint8Array, admit: Admit): void {
@@ -63,19 +68,12 @@ export class Batch {
       return;
     }
     const since = this.#clock.now();
-    let copy = this.#pool.copy(payload, this.#first?.payload, since);
-    for (; !copy; copy = this.#pool.copy(payload, this.#first?.payload, since)) {
-      // Each snapshot is whole in itself, so the oldest is the least loss.
-      this.#shift(since);
+    this.#readBytes += payload.length;
+    while (!this.#line.push({ site, payload, since, admit })) {
+      this.#dropOldest(since);
       this.#countDrop(since);
     }
-    const waiting = { site, payload: copy, since, admit, next: undefined, sender: undefined };
-    if (this.#last) this.#last.next = waiting;
-    this.#first ??= waiting;
-    this.#last = waiting;
-    this.#messages++;
-    this.#bytes += payload.length;
-    const full = this.#messages >= most.messages || this.#bytes >= most.bytes;
+    const full = this.#line.messages >= most.messages || this.#line.bytes >= most.bytes;
     if (full || this.watched) this.flush();
     else this.#cancel ??= this.#clock.after(holdMs, () => this.flush());
   }
@@ -83,15 +81,17 @@ export class Batch {
   /** Admits what waits, as far as this turn has time. The rest follows in the next turns. */
   flush(): void {
     this.#cancelHold();
-    if (!this.#first) return;
+    if (!this.#oldest) return;
     if (this.#spentMs === undefined) setImmediate(() => this.#endTurn());
     this.#spentMs ??= 0;
     let now = this.#clock.now();
     const startedAt = now - this.#spentMs;
-    while (this.#first && this.#spentMs < sliceMs) {
-      const waiting = this.#first;
-      if (this.#shift(now) === "overtaken") this.#countDrop(now);
-      else this.#admit(waiting);
+    while (this.#oldest && this.#spentMs < this.#sliceMs) {
+      const { first } = this.#line;
+      const newcomer =
+        first && this.#spentMs < othersShare * this.#sliceMs ? undefined : this.#newcomers.take();
+      if (newcomer) this.#admit(newcomer);
+      else if (first) this.#serve(first, now);
       now = this.#clock.now();
       this.#spentMs = now - startedAt;
     }
@@ -109,7 +109,11 @@ export class Batch {
   /** Forgets what waits. */
   stop(): void {
     this.#cancelHold();
-    while (this.#first) this.#shift(this.#clock.now());
+    while (this.#oldest) this.#dropOldest(this.#clock.now());
+  }
+
+  get #oldest(): Waiting | undefined {
+    return this.#newcomers.oldest ?? this.#line.first;
   }
 
   #cancelHold(): void {
@@ -117,7 +121,7 @@ export class Batch {
     this.#cancel = undefined;
   }
 
-  #admit({ payload, admit }: Waiting): void {
+  #admit({ payload, admit }: Message): void {
     try {
       admit(payload);
     } catch (err) {
@@ -126,21 +130,39 @@ export class Batch {
   }
 
   #endTurn(): void {
-    const wasCutShort = (this.#spentMs ?? 0) >= sliceMs;
+    const wasCutShort = (this.#spentMs ?? 0) >= this.#sliceMs;
+    this.#sliceMs = this.#readBytes >= hurried.bytes ? hurried.sliceMs : sliceMs;
+    this.#readBytes = 0;
     this.#spentMs = undefined;
     if (wasCutShort) this.flush();
   }
 
-  #shift(now: number): "overtaken" | undefined {
-    const first = this.#first;
-    if (!first) return undefined;
+  #serve(first: Waiting, now: number): void {
+    const isBusy = this.#line.messages > most.messages || this.#newcomers.oldest !== undefined;
+    const isNewcomer = this.#newcomers.has(first.site) || (isBusy && !this.#hasMet(first.site));
+    if (this.#shift(first, now) === "overtaken") this.#countDrop(now);
+    else if (isNewcomer) this.#setAside(first, now);
+    else this.#admit(first);
+  }
+
+  #setAside(message: Message, now: number): void {
+    while (!this.#newcomers.push(message)) {
+      if (!this.#newcomers.dropOldest()) {
+        this.#admit(message);
+        return;
+      }
+      this.#countDrop(now);
+    }
+  }
+
+  /** Each snapshot is whole in itself, so the oldest is the least loss. */
+  #dropOldest(now: number): void {
+    if (!this.#newcomers.dropOldest() && this.#line.first) this.#shift(this.#line.first, now);
+  }
+
+  #shift(first: Waiting, now: number): "overtaken" | undefined {
     const isOvertaken = this.#shedding.passesOver(first, now);
-    this.#first = first.next;
-    if (!first.next) this.#last = undefined;
-    // Once it is in the old heap, a dead link would keep each later one alive through a young collection.
-    first.next = undefined;
-    this.#messages--;
-    this.#bytes -= first.payload.length;
+    this.#line.remove(first);
     return isOvertaken ? "overtaken" : undefined;
   }
 

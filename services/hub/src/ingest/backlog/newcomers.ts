@@ -1,0 +1,57 @@
+import { Line, type Message, type Waiting } from "./line.ts";
+import type { Slabs } from "./slabs.ts";
+
+/**
+ * The messages of sites that a busy hub has yet to meet. A first snapshot costs twenty times a later one. If they
+ * stood in one line, every site's messages would pile up until the last site had been met.
+ */
+export class Newcomers {
+  readonly #line: Line;
+  readonly #newestBySite = new Map<string, Waiting>();
+  /** The next message of the site that is being met. */
+  #inTurn: Waiting | undefined;
+
+  constructor(slabs: Slabs) {
+    this.#line = new Line(slabs);
+  }
+
+  get oldest(): Waiting | undefined {
+    return this.#line.first;
+  }
+
+  has(site: string): boolean {
+    return this.#line.messages > 0 && this.#newestBySite.has(site);
+  }
+
+  /** Returns whether there was room. */
+  push(message: Message): boolean {
+    const waiting = this.#line.push(message);
+    if (!waiting) return false;
+    const before = this.#newestBySite.get(message.site);
+    if (before) before.nextOfSite = waiting;
+    this.#newestBySite.set(message.site, waiting);
+    return true;
+  }
+
+  /** Site by site, and first the one that has waited longest. */
+  take(): Message | undefined {
+    const waiting = this.#inTurn ?? this.oldest;
+    this.#inTurn = waiting?.nextOfSite;
+    if (waiting) this.#remove(waiting);
+    return waiting;
+  }
+
+  /** Returns whether there was one. */
+  dropOldest(): boolean {
+    const { oldest } = this;
+    if (!oldest) return false;
+    if (oldest === this.#inTurn) this.#inTurn = oldest.nextOfSite;
+    this.#remove(oldest);
+    return true;
+  }
+
+  #remove(waiting: Waiting): void {
+    if (!waiting.nextOfSite) this.#newestBySite.delete(waiting.site);
+    this.#line.remove(waiting);
+  }
+}
