@@ -10,16 +10,24 @@ import {
   setTransportFactory,
   type Transport,
 } from "@nats-io/transport-node";
+import type { Lender } from "./lender.ts";
 import { readByTurn } from "./read-by-turn.ts";
 
 /** Logs in over a socket that is already open, from which the broker's greeting has been read. */
-export function connectOver(
+export async function connectOver(
   socket: Socket,
   greeting: Uint8Array,
   options: ConnectionOptions,
+  lender?: Lender,
 ): Promise<NatsConnection> {
-  setTransportFactory({ factory: () => new SocketTransport(socket, greeting) });
-  return NatsConnectionImpl.connect(options);
+  let connected: NatsConnection | undefined;
+  // A subscriber is done with its message when it returns. Whoever made a request may keep the answer.
+  const mayBorrow = (): boolean =>
+    connected instanceof NatsConnectionImpl && connected.protocol.muxSubscriptions.size() === 0;
+  const chunks = lender?.chunks(socket, mayBorrow) ?? readByTurn(socket);
+  setTransportFactory({ factory: () => new SocketTransport(socket, greeting, chunks) });
+  connected = await NatsConnectionImpl.connect(options);
+  return connected;
 }
 
 /** While it dozes, a connection reads only when it awaits an answer. Says whether it does: one over a WebSocket cannot. */
@@ -39,12 +47,14 @@ class SocketTransport implements Transport {
   readonly version = version;
   readonly #socket: Socket;
   readonly #greeting: Uint8Array;
+  readonly #chunks: AsyncIterable<Uint8Array>;
   readonly #closed = deferred<void>();
   #mustRead = always;
 
-  constructor(socket: Socket, greeting: Uint8Array) {
+  constructor(socket: Socket, greeting: Uint8Array, chunks: AsyncIterable<Uint8Array>) {
     this.#socket = socket;
     this.#greeting = greeting;
+    this.#chunks = chunks;
   }
 
   get isClosed(): boolean {
@@ -56,7 +66,7 @@ class SocketTransport implements Transport {
   async *[Symbol.asyncIterator](): AsyncIterableIterator<Uint8Array> {
     try {
       yield this.#greeting;
-      for await (const chunk of readByTurn(this.#socket)) {
+      for await (const chunk of this.#chunks) {
         yield chunk;
         if (!this.#mustRead()) this.#socket.pause();
       }

@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import type { Environment } from "@gridsig/settings";
 import { AuthorizationError, ConnectionError, type NatsConnection } from "@nats-io/transport-node";
 import { readCredentials } from "./credentials.ts";
+import { Lender } from "./lender.ts";
 import { type DialStep, Line, stepMs } from "./line.ts";
 import type { NatsSettings } from "./settings.ts";
 import { openTcp } from "./tcp.ts";
@@ -13,6 +14,8 @@ export interface DialOptions {
   readonly name: string;
   /** Where the proxy variables are read; the process's own by default. */
   readonly env?: Environment;
+  /** Saves a busy subscriber a sixth of its time, but a payload may be overwritten once its handler has returned. */
+  readonly lendsPayloads?: boolean;
   /** Called as each step begins, so the last one is where a dial failed. */
   readonly onStep?: (step: DialStep) => void;
 }
@@ -33,7 +36,8 @@ export async function dial(server: string, options: DialOptions, signal: AbortSi
   const hangUp = (): void => line.hangUp();
   signal.addEventListener("abort", hangUp);
   try {
-    const logIn = await (websocket ? openWebSocket(line, url, tls, env) : openTcp(line, url, tls));
+    const lender = options.lendsPayloads ? new Lender() : undefined;
+    const logIn = await (websocket ? openWebSocket(line, url, tls, env) : openTcp(line, url, tls, lender));
     // The client's choice of transport is global, and read a few microtasks after it is set. In a turn of the
     // event loop that is ours alone, no other dial comes between.
     await setImmediate();

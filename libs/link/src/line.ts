@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { isIP, type Socket } from "node:net";
+import { isIP, type OnReadOpts, type Socket } from "node:net";
 import { connect as connectTls, type TLSSocket } from "node:tls";
 import { codeOf, messageOf, systemClock } from "@gridsig/runtime";
 import { connectToAny, systemNames } from "@gridsig/runtime/net";
@@ -66,7 +66,7 @@ export class Line {
   }
 
   /** `partOf` is the step to blame, where the other end is not the broker. */
-  async open(url: URL, partOf?: DialStep): Promise<Socket> {
+  async open(url: URL, partOf?: DialStep, onread?: OnReadOpts): Promise<Socket> {
     const { signal } = this.#hungUp;
     signal.throwIfAborted();
     const host = hostOf(url);
@@ -74,7 +74,7 @@ export class Line {
     const found = systemNames.orLastGood(host, systemNames.resolve(host), resolverPatienceMs, systemClock);
     const addresses = await this.step(`the look-up of ${host}`, found, lookupMs);
     this.begin(partOf ?? "TCP");
-    const connected = connectToAny(addresses, portOf(url), { clock: systemClock, signal });
+    const connected = connectToAny(addresses, portOf(url), { clock: systemClock, signal, onread });
     return this.step(
       `a connection to ${url.host}`,
       connected.then((socket) => this.#own(socket)),

@@ -3,6 +3,7 @@ import { isObject, type JsonObject } from "@gridsig/contract";
 import type { ConnectionOptions, NatsConnection } from "@nats-io/transport-node";
 import { connectOver } from "./client-internals.ts";
 import type { TlsMaterial } from "./credentials.ts";
+import type { Lender } from "./lender.ts";
 import type { Line } from "./line.ts";
 
 export type LogIn = (options: ConnectionOptions) => Promise<NatsConnection>;
@@ -10,8 +11,14 @@ export type LogIn = (options: ConnectionOptions) => Promise<NatsConnection>;
 const maxGreetingBytes = 64 * 1024;
 
 /** Opens `nats://` or `tls://`, as far as the log-in. */
-export async function openTcp(line: Line, url: URL, tls: TlsMaterial | undefined): Promise<LogIn> {
-  const plain = await line.open(url);
+export async function openTcp(
+  line: Line,
+  url: URL,
+  tls: TlsMaterial | undefined,
+  lender?: Lender,
+): Promise<LogIn> {
+  const plain = await line.open(url, undefined, lender?.onread);
+  lender?.feed(plain);
   line.begin("greeting");
   const greeting = await line.step("a wait for the broker's greeting", readGreeting(plain));
   const info = parseGreeting(greeting);
@@ -22,7 +29,7 @@ export async function openTcp(line: Line, url: URL, tls: TlsMaterial | undefined
   }
   const socket = offered ? await line.secure(plain, url, tls) : plain;
   line.begin("log-in");
-  return (options) => connectOver(socket, greeting, options);
+  return (options) => connectOver(socket, greeting, options, offered ? undefined : lender);
 }
 
 /** The first line alone: what follows it before TLS is nobody's word, and a broker sends nothing that matters. */

@@ -63,7 +63,7 @@ export async function startHub({ settings: initial, log, clock = systemClock }: 
 
   const hubId = `${hostname().slice(0, 63)}-${randomUUID().slice(0, 8)}`;
   const dial = (): BrokerLink =>
-    new BrokerLink({ settings: server.nats, name: `gridsig hub ${hubId}`, clock, log });
+    new BrokerLink({ settings: server.nats, name: `gridsig hub ${hubId}`, lendsPayloads: true, clock, log });
   const link = dial();
   const links = new LinkPool(link, dial);
   const batch: Batch = new Batch(clock, log, (site) => fleet.site(site)?.snapshot !== undefined);

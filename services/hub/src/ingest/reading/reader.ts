@@ -66,7 +66,7 @@ export class Reader {
     const { summary, planned } = reading;
     this.#known.delete(summary.agentId);
     const fits = frame.layout.length + frame.values.byteLength <= maxRememberedBytes;
-    // A copy, or it would hold on to all that came with it in one read from the socket.
+    // A copy, since the payload is overwritten.
     if (planned && fits && this.#soundHead(summary, frame))
       this.#remember({ form: Buffer.alloc(frame.layout.length, frame.layout), plan: planned.plan, summary });
     return reading;
