@@ -10,29 +10,39 @@ export function readinessOf(cell: number): number | null {
   return cell === readiness.ready ? 1 : null;
 }
 
-// A load is a float32 cut to 6 bits of exponent and 10 of fraction. It spans 2^-20 to 2^44, and is exact for
-// whole numbers up to 2,048.
-const float = new Float32Array(1);
-const bits = new Uint32Array(float.buffer);
-const droppedBits = 13;
-const half = 1 << (droppedBits - 1);
-const bias = (127 - 20) << 10;
-const zero = 1;
-const largest = 0xffff;
-
-/** NaN is a gap. */
-export function loadCell(value: number): number {
-  if (!(value > 0)) return value === 0 ? zero : gap;
-  float[0] = value;
-  return Math.min(largest, Math.max(zero, (((bits[0] ?? 0) + half) >>> droppedBits) - bias));
+interface LoadScale {
+  /** NaN is a gap. */
+  loadCell(value: number): number;
+  /** To three digits, or to a whole number: a cell knows no more. */
+  loadOf(cell: number): number | null;
 }
 
-/** To three digits, or to a whole number: a cell knows no more. */
-export function loadOf(cell: number): number | null {
-  if (cell <= zero) return cell === zero ? 0 : null;
-  bits[0] = (cell + bias) << droppedBits;
-  const value = float[0] ?? 0;
-  let scale = 1;
-  while (value * scale < 100) scale *= 10;
-  return Math.round(value * scale) / scale;
+/**
+ * A load is a float32 cut to 6 bits of exponent and 10 of fraction. It spans 2^-20 to 2^44, and is exact for whole
+ * numbers up to 2,048. The constants are a closure's, so that V8 folds them into the loop that records.
+ */
+function makeLoadScale(): LoadScale {
+  const float = new Float32Array(1);
+  const bits = new Int32Array(float.buffer);
+  const droppedBits = 13;
+  const half = 1 << (droppedBits - 1);
+  const bias = (127 - 20) << 10;
+  const [none, zero, largest] = [gap, 1, 0xffff];
+  return {
+    loadCell(value) {
+      float[0] = value;
+      const cell = Math.min(largest, Math.max(zero, (((bits[0] ?? 0) + half) >> droppedBits) - bias));
+      return value >= 0 ? cell : none;
+    },
+    loadOf(cell) {
+      if (cell <= zero) return cell === zero ? 0 : null;
+      bits[0] = (cell + bias) << droppedBits;
+      const value = float[0] ?? 0;
+      let scale = 1;
+      while (value * scale < 100) scale *= 10;
+      return Math.round(value * scale) / scale;
+    },
+  };
 }
+
+export const { loadCell, loadOf } = makeLoadScale();

@@ -1,5 +1,5 @@
 import { historySignalNames } from "@gridsig/contract";
-import { gap } from "./cell.ts";
+import { gap, loadCell } from "./cell.ts";
 
 export const spanMs = 60 * 60_000;
 /** An answer may take this long, and its first step must outlast it. */
@@ -67,6 +67,15 @@ export class Ring {
   /** Keeps the larger of `cell` and what is there. */
   raise(index: number, cell: number): void {
     if (cell > (this.#cells[index] ?? gap)) this.#cells[index] = cell;
+  }
+
+  /** The same for one signal of `rows` rows, from the cell at `index` on. */
+  raiseToLoads(index: number, rows: number, loads: Float64Array, firstLoad: number): void {
+    const [cells, stride] = [this.#cells, columns];
+    for (let row = 0, at = index; row < rows; row++, at += stride) {
+      const cell = loadCell(loads[firstLoad + row] ?? 0);
+      if (cell > (cells[at] ?? 0)) cells[at] = cell;
+    }
   }
 
   /** Fills an empty row from another ring. Shorter steps are merged, and a longer one is repeated. */

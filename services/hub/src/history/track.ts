@@ -1,7 +1,7 @@
 import { historySignalNames, providerSignalNames } from "@gridsig/contract";
-import { fixed, type HeldProvider, type HeldSnapshot, signalNumber } from "@gridsig/fleet";
+import { type Columns, fixed, type HeldProvider, type HeldSnapshot, signalNumber } from "@gridsig/fleet";
 import { hasExpired } from "@gridsig/routing";
-import { loadCell, readiness } from "./cell.ts";
+import { readiness } from "./cell.ts";
 import { Ring, readyColumn } from "./ring.ts";
 
 /** The number of each column's signal in the fleet. */
@@ -63,19 +63,25 @@ export class Track {
     const { columns, sentAt, windowMs } = snapshot;
     this.#liveUntil = time + (sentAt + windowMs - now);
     const { cells, map } = columns;
-    const first = ring.indexOf(0, step);
-    const stride = sources.length;
+    const [first, stride] = [ring.indexOf(0, step), sources.length];
     const readings = map.fixedCell(fixed.readAt, 0);
+    let freshFrom = 0;
     for (let row = 0; row < ring.rows; row++) {
       const fresh = !hasExpired(cells[readings + row] ?? 0, windowMs, now);
       ring.raise(first + row * stride + readyColumn, readinessCell(columns.cell(ready, row), fresh));
+      if (fresh) continue;
+      this.#recordLoads(columns, step, freshFrom, row);
+      freshFrom = row + 1;
     }
-    for (let column = readyColumn + 1; column < stride; column++) {
+    this.#recordLoads(columns, step, freshFrom, ring.rows);
+  }
+
+  #recordLoads({ cells, map }: Columns, step: number, fromRow: number, toRow: number): void {
+    const first = this.ring.indexOf(fromRow, step);
+    for (let column = readyColumn + 1; column < sources.length; column++) {
       const loads = map.startOf(sources[column] ?? 0);
-      for (let row = 0; loads !== undefined && row < ring.rows; row++) {
-        if (hasExpired(cells[readings + row] ?? 0, windowMs, now)) continue;
-        ring.raise(first + row * stride + column, loadCell(cells[loads + row] ?? 0));
-      }
+      if (loads !== undefined)
+        this.ring.raiseToLoads(first + column, toRow - fromRow, cells, loads + fromRow);
     }
   }
 }

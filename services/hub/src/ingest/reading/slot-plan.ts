@@ -4,6 +4,7 @@ import { type Layout, valueAt, valueBytes } from "@gridsig/wire";
 import { type Guard, guardOf, passesGuards } from "./guards.ts";
 import { type Known, modelCatalogue, providerCatalogue } from "./known-signals.ts";
 import { type Placing, place } from "./placing.ts";
+import { nowhere, room } from "./room.ts";
 
 /** One snapshot's values, and the plan that admitted them. */
 export interface Planned {
@@ -14,16 +15,9 @@ export interface Planned {
 const absent = guardOf(undefined);
 const present = guardOf({ min: Number.NEGATIVE_INFINITY, max: Number.POSITIVE_INFINITY });
 const [zero, one] = [guardOf({ min: 0, max: 0 }), guardOf({ min: 1, max: 1 })];
-/** The source of a cell that has no slot. */
-const nowhere = 0xffff;
 
 /** In the order of their columns. */
 const allKnown = [...providerCatalogue.values(), ...modelCatalogue.values()];
-
-/** Where a snapshot's values are put in columns, since those of its site must not change unless all are admitted. */
-const room = new Float64Array(
-  limits.providersPerSite * (2 + providerCatalogue.size + limits.modelsPerProvider * modelCatalogue.size),
-);
 
 /** What became of each value of a snapshot, so that the next with the same layout needs no admission. */
 export class SlotPlan {
@@ -77,21 +71,22 @@ export class SlotPlan {
 
   /** Nothing if admission might make something else of these values than of the plan's own. */
   admit(values: DataView): Planned["values"] | undefined {
-    const [map, sources] = [this.#map, this.#sources];
+    const map = this.#map;
     if (values.byteLength !== this.#slots * valueBytes || !passesGuards(values, this.#guarded))
       return undefined;
+    room.load(values, this.#sources);
     let end = 2 * map.rows;
-    if (gather(values, sources, 0, end, limits.durationMs) < 0) return undefined;
+    if (room.gather(0, end, limits.durationMs) < 0) return undefined;
     let kept = 0;
     for (const { signal, max } of allKnown) {
       if (map.startOf(signal) === undefined) continue;
       const start = end;
       end += map.rowsOf(signal);
-      const sent = gather(values, sources, start, end, max);
+      const sent = room.gather(start, end, max);
       if (sent < 0) return undefined;
       kept += sent;
     }
-    return { kept, map, sent: room.subarray(0, end) };
+    return { kept, map, sent: room.cells.subarray(0, end) };
   }
 }
 
@@ -100,23 +95,4 @@ function guardFor(value: number, known: Known | undefined): Guard {
   if (Number.isNaN(value)) return absent;
   if (known?.spec.binary) return value === 1 ? one : zero;
   return known?.valid ?? present;
-}
-
-/**
- * Fills one stretch of the room, and counts the values that are not absent, or gives -1 if one is out of range. It
- * runs for every value of a fleet, so it checks and moves each in one pass.
- */
-function gather(values: DataView, sources: Uint16Array, start: number, end: number, max: number): number {
-  // V8 keeps its checks out of a loop only if all that is looked up in it has been looked up before.
-  const [cells, slots, nothing] = [room, values.byteLength / valueBytes, Number.NaN];
-  let sent = end - start;
-  for (let cell = start; cell < end; cell++) {
-    const slot = sources[cell] ?? slots;
-    const value = slot < slots ? valueAt(values, slot) : nothing;
-    cells[cell] = value;
-    if (value >= 0 && value <= max) continue;
-    if (!Number.isNaN(value)) return -1;
-    sent--;
-  }
-  return sent;
 }
