@@ -120,6 +120,13 @@ describe("a gap", () => {
     expect(read()).toMatchObject({ ready: [1, null, null], inFlight: [5, null, null] });
   });
 
+  test("is left only for those of a site's providers whose readings have expired", () => {
+    const { send, read } = setUp();
+    const ages = [5001, 0, 0, 5001, 5001, 0];
+    send(ages.map((ageMs, index) => provider(`p${index}`, index, { ageMs })));
+    expect(read().providers.map(({ inFlight }) => inFlight[0])).toEqual([null, 1, 2, null, null, 5]);
+  });
+
   test("is left by a hub that was frozen", () => {
     const { clock, run, read } = setUp();
     run(2, provider("a", 5));

@@ -77,6 +77,8 @@ test("what does not fit in a turn waits for the next ones, in order, and the hub
 test("a full backlog drops its oldest messages, keeps the rest whole, and says so", async () => {
   const { clock, batch, admitted, lines } = setUp();
   batch.watch();
+  // The room that this adds is not for sites that the hub has met.
+  batch.expect(10_000);
   batch.add("eu", Buffer.of(1), () => clock.advance(100));
   const payload = Buffer.alloc(slabBytes);
   const marks = Array.from({ length: slabLimit.least + 2 }, (_, mark) => mark);
@@ -101,23 +103,6 @@ test.each([
   let taken = 0;
   while (slabs.take(0)) taken++;
   expect(taken).toBe(mebibytes);
-});
-
-test("a turn that reads all it can is followed by a shorter slice, so that the broker's queue is emptied", async () => {
-  const { clock, batch, admitted } = setUp();
-  batch.watch();
-  const add = (bytes) =>
-    batch.add("eu", Buffer.alloc(bytes), () => {
-      clock.advance(1);
-      admitted.push(bytes);
-    });
-  for (let sent = 0; sent < 32; sent++) add(64 * 1024);
-  const byTurn = [admitted.splice(0).length];
-  while (byTurn.length < 3) {
-    await setImmediate();
-    byTurn.push(admitted.splice(0).length);
-  }
-  expect(byTurn).toEqual([10, 4, 10]);
 });
 
 test("a message too large for the backlog is passed on whole", () => {

@@ -2,17 +2,15 @@ import type { Cancel, Clock, Logger } from "@gridsig/runtime";
 import { type Admit, Line, type Message, type Waiting } from "./line.ts";
 import { Newcomers } from "./newcomers.ts";
 import { Shedding } from "./shedding.ts";
-import { Slabs, slabBytes } from "./slabs.ts";
+import { Slabs, slabBytes, slabLimit } from "./slabs.ts";
 
 const holdMs = 100;
 /** A batch is one stretch in which nothing else runs, and its payloads are held until then. */
 const most = { messages: 16, bytes: 512 * 1024 };
-/** Of one turn of the event loop. A turn also reads up to 2 MiB, and a broker drops a hub that reads too slowly. */
+/** Of one turn of the event loop. With TLS a turn reads only 2 MiB, and a broker drops a hub that reads too slowly. */
 const sliceMs = 10;
-/** A turn that has read so much has probably left more in the broker, and takes the shorter slice. */
-const hurried = { bytes: 1.75 * 1024 * 1024, sliceMs: 4 };
 /** The rest of a slice goes to newcomers, however many others wait. */
-const othersShare = 0.75;
+const othersFirstMs = 0.75 * sliceMs;
 /** A site whose snapshots were dropped is not to be blamed before the next have had their chance. */
 const recoveryMs = 5000;
 
@@ -28,7 +26,7 @@ export class Batch {
   readonly #log: Logger;
   readonly #hasMet: (site: string) => boolean;
   readonly #slabs = new Slabs();
-  readonly #line = new Line(this.#slabs);
+  readonly #line = new Line(this.#slabs, slabLimit.least);
   readonly #newcomers = new Newcomers(this.#slabs);
   readonly #shedding = new Shedding();
   #cancel: Cancel | undefined;
@@ -36,8 +34,6 @@ export class Batch {
   #droppedAt = Number.NEGATIVE_INFINITY;
   /** In this turn, if it has admitted anything. */
   #spentMs: number | undefined;
-  #readBytes = 0;
-  #sliceMs = sliceMs;
 
   constructor(clock: Clock, log: Logger, hasMet: (site: string) => boolean) {
     this.#clock = clock;
@@ -68,7 +64,6 @@ export class Batch {
       return;
     }
     const since = this.#clock.now();
-    this.#readBytes += payload.length;
     while (!this.#line.push({ site, payload, since, admit })) {
       this.#dropOldest(since);
       this.#countDrop(since);
@@ -86,10 +81,9 @@ export class Batch {
     this.#spentMs ??= 0;
     let now = this.#clock.now();
     const startedAt = now - this.#spentMs;
-    while (this.#oldest && this.#spentMs < this.#sliceMs) {
+    while (this.#oldest && this.#spentMs < sliceMs) {
       const { first } = this.#line;
-      const newcomer =
-        first && this.#spentMs < othersShare * this.#sliceMs ? undefined : this.#newcomers.take();
+      const newcomer = first && this.#spentMs < othersFirstMs ? undefined : this.#newcomers.take();
       if (newcomer) this.#admit(newcomer);
       else if (first) this.#serve(first, now);
       now = this.#clock.now();
@@ -130,9 +124,7 @@ export class Batch {
   }
 
   #endTurn(): void {
-    const wasCutShort = (this.#spentMs ?? 0) >= this.#sliceMs;
-    this.#sliceMs = this.#readBytes >= hurried.bytes ? hurried.sliceMs : sliceMs;
-    this.#readBytes = 0;
+    const wasCutShort = (this.#spentMs ?? 0) >= sliceMs;
     this.#spentMs = undefined;
     if (wasCutShort) this.flush();
   }
@@ -157,7 +149,8 @@ export class Batch {
 
   /** Each snapshot is whole in itself, so the oldest is the least loss. */
   #dropOldest(now: number): void {
-    if (!this.#newcomers.dropOldest() && this.#line.first) this.#shift(this.#line.first, now);
+    const { first, hasAllItsSlabs } = this.#line;
+    if ((hasAllItsSlabs || !this.#newcomers.dropOldest()) && first) this.#shift(first, now);
   }
 
   #shift(first: Waiting, now: number): "overtaken" | undefined {

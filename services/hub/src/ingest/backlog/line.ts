@@ -25,19 +25,26 @@ export class Line {
   messages = 0;
   bytes = 0;
   readonly #slabs: Slabs;
+  readonly #mostSlabs: number;
+  #slabsHeld = 0;
   #last: Waiting | undefined;
   #filling: Slab | undefined;
   #filledBytes = 0;
 
-  constructor(slabs: Slabs) {
+  constructor(slabs: Slabs, mostSlabs = Number.POSITIVE_INFINITY) {
     this.#slabs = slabs;
+    this.#mostSlabs = mostSlabs;
+  }
+
+  get hasAllItsSlabs(): boolean {
+    return this.#slabsHeld >= this.#mostSlabs;
   }
 
   /** Nothing if there is no room. */
   push({ site, payload, since, admit }: Message): Waiting | undefined {
     const { length } = payload;
     if (!this.#filling || this.#filledBytes + length > slabBytes) {
-      this.#filling = this.#slabs.take(since);
+      this.#filling = this.hasAllItsSlabs ? undefined : this.#slabs.take(since);
       this.#filledBytes = 0;
     }
     const slab = this.#filling;
@@ -45,7 +52,7 @@ export class Line {
     const copy = slab.bytes.subarray(this.#filledBytes, this.#filledBytes + length);
     copy.set(payload);
     this.#filledBytes += Math.max(length, leastBytes);
-    slab.payloads++;
+    if (slab.payloads++ === 0) this.#slabsHeld++;
 
     const previous = this.#last;
     this.#last = {
@@ -79,6 +86,7 @@ export class Line {
     this.bytes -= waiting.payload.length;
     if (--slab.payloads > 0) return;
     if (slab === this.#filling) this.#filling = undefined;
+    this.#slabsHeld--;
     this.#slabs.giveBack(slab);
   }
 }

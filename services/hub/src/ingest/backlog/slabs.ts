@@ -1,6 +1,6 @@
 /** Also the largest payload that can wait. It is above the limit of a snapshot. */
 export const slabBytes: number = 1024 * 1024;
-/** The more sites a hub meets at once, the longer that takes, and the more each has sent meanwhile. */
+/** All beyond the least are for newcomers: the more a hub meets at once, the more each has sent by its turn. */
 export const slabLimit = { least: 256, most: 1024, sitesPerSlab: 10 } as const;
 /** Ordinary batches need no more. */
 const usualSlabs = 4;
