@@ -83,9 +83,9 @@ export class Batch {
     const startedAt = now - this.#spentMs;
     while (this.#oldest && this.#spentMs < sliceMs) {
       const { first } = this.#line;
-      const newcomer = first && this.#spentMs < othersFirstMs ? undefined : this.#newcomers.take();
-      if (newcomer) this.#admit(newcomer);
-      else if (first) this.#serve(first, now);
+      if (first && !this.#isNewcomersTurn(startedAt)) this.#serve(first, now);
+      // Also if that has used up the slice, since the same may happen in every slice.
+      if (this.#isNewcomersTurn(startedAt)) this.#meet();
       now = this.#clock.now();
       this.#spentMs = now - startedAt;
     }
@@ -127,6 +127,16 @@ export class Batch {
     const wasCutShort = (this.#spentMs ?? 0) >= sliceMs;
     this.#spentMs = undefined;
     if (wasCutShort) this.flush();
+  }
+
+  #isNewcomersTurn(sliceStartedAt: number): boolean {
+    if (!this.#newcomers.oldest) return false;
+    return !this.#line.first || this.#clock.now() - sliceStartedAt >= othersFirstMs;
+  }
+
+  #meet(): void {
+    const newcomer = this.#newcomers.take();
+    if (newcomer) this.#admit(newcomer);
   }
 
   #serve(first: Waiting, now: number): void {

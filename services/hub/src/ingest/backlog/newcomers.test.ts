@@ -65,6 +65,20 @@ test("a hub that the sites it knows keep busy still meets a newcomer", async () 
   expect(admitted.map(({ site }) => site)).toContain("new");
 });
 
+test.each([3.5, 5, 12])(
+  "so does one whose known sites take %d ms each, and so overrun a slice",
+  async (ms) => {
+    const { batch, met, admitted, send, stall } = setUp(ms);
+    met.add("known");
+    stall();
+    send("new");
+    for (let sent = 0; sent < 200; sent++) send("known");
+    await setImmediate();
+    batch.stop();
+    expect(admitted.map(({ site }) => site)).toContain("new");
+  },
+);
+
 test("a full backlog drops the oldest, also among newcomers, and keeps the rest whole", async () => {
   const { batch, sent, admitted, send, stall, drain } = setUp();
   stall();
