@@ -1,6 +1,6 @@
 import type { Cancel, Clock, Logger } from "@gridsig/runtime";
 import { type Admit, Line, type Message, type Waiting } from "./line.ts";
-import { Newcomers } from "./newcomers.ts";
+import { isOvertaken, Newcomers } from "./newcomers.ts";
 import { Shedding } from "./shedding.ts";
 import { Slabs, slabBytes, slabLimit } from "./slabs.ts";
 
@@ -13,6 +13,8 @@ const sliceMs = 10;
 const othersFirstMs = 0.75 * sliceMs;
 /** A site whose snapshots were dropped is not to be blamed before the next have had their chance. */
 const recoveryMs = 5000;
+/** A hub that has not reached a newcomer by then is overloaded, and not just meeting a large fleet. */
+const newcomersPatienceMs = 30_000;
 
 /**
  * Lets messages wait a moment, to be admitted together while the processor's caches are warm, which saves a tenth
@@ -44,7 +46,7 @@ export class Batch {
   /** Whether a message has waited for longer than batching explains, or was dropped a moment ago. */
   get behind(): boolean {
     const now = this.#clock.now();
-    return now - (this.#oldest?.since ?? now) > 2.5 * holdMs || now - this.#droppedAt < recoveryMs;
+    return now - (this.#oldest?.since ?? now) > 2.5 * holdMs || this.#droppedLately(now);
   }
 
   get watched(): boolean {
@@ -134,9 +136,23 @@ export class Batch {
     return !this.#line.first || this.#clock.now() - sliceStartedAt >= othersFirstMs;
   }
 
+  /** A hub that cannot keep up would never get through all that each newcomer has sent while it waited. */
   #meet(): void {
-    const newcomer = this.#newcomers.take();
-    if (newcomer) this.#admit(newcomer);
+    const now = this.#clock.now();
+    for (let next = this.#newcomers.next; next; next = this.#newcomers.next) {
+      const isOverloaded = this.#droppedLately(now) || now - next.since >= newcomersPatienceMs;
+      const passes = isOverloaded && isOvertaken(next);
+      this.#newcomers.shift();
+      if (!passes) {
+        this.#admit(next);
+        return;
+      }
+      this.#countDrop(now);
+    }
+  }
+
+  #droppedLately(now: number): boolean {
+    return now - this.#droppedAt < recoveryMs;
   }
 
   #serve(first: Waiting, now: number): void {
@@ -164,9 +180,9 @@ export class Batch {
   }
 
   #shift(first: Waiting, now: number): "overtaken" | undefined {
-    const isOvertaken = this.#shedding.passesOver(first, now);
+    const passes = this.#shedding.passesOver(first, now);
     this.#line.remove(first);
-    return isOvertaken ? "overtaken" : undefined;
+    return passes ? "overtaken" : undefined;
   }
 
   #countDrop(now: number): void {

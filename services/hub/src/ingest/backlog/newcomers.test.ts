@@ -6,8 +6,8 @@ import { fuzzRuns } from "../../../../../test/kit/fuzz.ts";
 import { Batch } from "./batch.ts";
 import { slabBytes, slabLimit } from "./slabs.ts";
 
-/** A site's first snapshot takes the hub 1 ms, and a later one `laterMs`. Each payload begins with its number. */
-function setUp(laterMs = 0.05) {
+/** A site's first snapshot takes the hub `firstMs`, and a later one `laterMs`. Each payload begins with its number. */
+function setUp(laterMs = 0.05, firstMs = 1) {
   const clock = new FakeClock();
   const met = new Set();
   const batch = new Batch(clock, recordingLogger().log, (site) => met.has(site));
@@ -17,7 +17,7 @@ function setUp(laterMs = 0.05) {
     const payload = Buffer.alloc(bytes);
     payload.writeUInt32LE(sent.push(site) - 1);
     batch.add(site, payload, (copy) => {
-      clock.advance(met.has(site) ? laterMs : 1);
+      clock.advance(met.has(site) ? laterMs : firstMs);
       met.add(site);
       admitted.push({ site, number: Buffer.from(copy.subarray(0, 4)).readUInt32LE() });
     });
@@ -92,6 +92,38 @@ test("a full backlog drops the oldest, also among newcomers, and keeps the rest 
     [...sent.keys()].slice(-slabLimit.least),
   );
   expect(admitted.filter(({ site, number }) => sent[number] !== site)).toEqual([]);
+});
+
+test("a hub that needs 1.5 s in each second has met its whole fleet within 40 s", async () => {
+  const { clock, batch, met, sent, send } = setUp(1.5, 10);
+  const [fleet, startedAt] = [sites(1000), clock.now()];
+  clock.advance(200);
+  while (clock.now() < startedAt + 40_000) {
+    const dueCount = clock.now() - startedAt;
+    while (sent.length <= dueCount) send(fleet[sent.length % 1000]);
+    await setImmediate();
+    if (clock.now() - startedAt === dueCount) clock.advance(1);
+  }
+  batch.stop();
+  expect(met.size).toBe(1000);
+});
+
+test.each([
+  [29_000, ["a 1", "b 1", "a 2", "b 2", "c 1", "b 3"], 0],
+  [30_000, ["a 2", "c 1", "b 3"], 3],
+])("of a newcomer that has waited for %i ms, the hub admits %j", async (waitedMs, expected, dropped) => {
+  const { clock, batch, met, send, stall } = setUp();
+  const admitted = [];
+  met.add("known");
+  stall();
+  for (const name of ["a 1", "b 1", "a 2", "b 2", "c 1", "b 3"])
+    batch.add("new", Buffer.from(JSON.stringify({ agentId: name[0] })), () => admitted.push(name));
+  for (const site of sites(20)) send(site);
+  batch.add("known", Buffer.of(1), () => clock.advance(waitedMs));
+  await setImmediate();
+  await setImmediate();
+  batch.stop();
+  expect([admitted, batch.dropped]).toEqual([expected, dropped]);
 });
 
 test("whatever arrives when, each site's snapshots are admitted once, whole and in order", async () => {

@@ -1,4 +1,6 @@
+import { limits } from "@gridsig/contract";
 import { Line, type Message, type Waiting } from "./line.ts";
+import { senderOf } from "./shedding.ts";
 import type { Slabs } from "./slabs.ts";
 
 /**
@@ -34,11 +36,15 @@ export class Newcomers {
   }
 
   /** Site by site, and first the one that has waited longest. */
-  take(): Message | undefined {
-    const waiting = this.#inTurn ?? this.oldest;
-    this.#inTurn = waiting?.nextOfSite;
-    if (waiting) this.#remove(waiting);
-    return waiting;
+  get next(): Waiting | undefined {
+    return this.#inTurn ?? this.oldest;
+  }
+
+  /** Removes `next`. */
+  shift(): void {
+    const { next } = this;
+    this.#inTurn = next?.nextOfSite;
+    if (next) this.#remove(next);
   }
 
   /** Returns whether there was one. */
@@ -54,4 +60,13 @@ export class Newcomers {
     if (!waiting.nextOfSite) this.#newestBySite.delete(waiting.site);
     this.#line.remove(waiting);
   }
+}
+
+/** Whether a newer message of its sender waits. A site's agents take turns, so one round of them is far enough to look. */
+export function isOvertaken(newcomer: Waiting): boolean {
+  const sender = senderOf(newcomer);
+  let later = newcomer.nextOfSite;
+  for (let seen = 0; later && seen < limits.agentsPerSite; seen++, later = later.nextOfSite)
+    if (senderOf(later) === sender) return true;
+  return false;
 }

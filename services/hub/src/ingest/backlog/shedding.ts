@@ -23,7 +23,7 @@ const agentIdField = /"agentId": ?"([^"]*)"/;
  * Only an agent's own newer snapshot overtakes one: a standby's or a probe says nothing of it. Messages that name no
  * agent at their start count as one sender's.
  */
-function senderOf({ site, payload }: InLine): string {
+export function senderOf({ site, payload }: InLine): string {
   if (isPacked(payload)) {
     const frame = readFrame(payload);
     const agentId = typeof frame === "object" && frame.agentId;
