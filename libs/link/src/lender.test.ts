@@ -10,12 +10,14 @@ import { dial } from "./dial.ts";
 /** A connection that lends its payloads, to a broker that answers each PING and otherwise says what it is told. */
 async function connect() {
   let heard = "";
+  let telling = Promise.resolve();
   const server = createServer({ noDelay: true }, (socket) => {
     socket.write('INFO {"version":"2.14.5","max_payload":1048576}\r\n');
     socket.on("error", () => {});
     socket.on("data", (said) => {
       heard += said;
-      if (said.includes("PING")) socket.write("PONG\r\n");
+      // A heartbeat's answer must not land inside a message.
+      for (const _ of String(said).matchAll(/PING/g)) telling.then(() => socket.write("PONG\r\n"));
     });
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
@@ -37,7 +39,18 @@ async function connect() {
     },
   });
   await connection.flush();
-  return { broker, connection, texts, payloads, heard: () => heard };
+  const tellInPieces = (text, step) => {
+    telling = writeInPieces(broker, text, step);
+    return telling;
+  };
+  return { broker, connection, texts, payloads, heard: () => heard, tellInPieces };
+}
+
+async function writeInPieces(socket, text, step) {
+  for (let at = 0; at < text.length; at += step) {
+    socket.write(text.slice(at, at + step));
+    await setImmediate();
+  }
 }
 
 const message = (subject, text, sid = 1) => `MSG ${subject} ${sid} ${text.length}\r\n${text}\r\n`;
@@ -60,10 +73,7 @@ test("subscribers on two connections get every message whole, wherever the reads
       const streams = both.map((_, side) =>
         messages.map(([site, text]) => message(`signals.${site}`, `${side}${text}`)).join(""),
       );
-      for (let at = 0; at < streams[0].length; at += step) {
-        for (const [side, { broker }] of both.entries()) broker.write(streams[side].slice(at, at + step));
-        await setImmediate();
-      }
+      await Promise.all(both.map(({ tellInPieces }, side) => tellInPieces(streams[side], step)));
       for (const [side, { connection, texts }] of both.entries()) {
         await connection.flush();
         expect(texts.splice(0)).toEqual(messages.map(([site, text]) => `signals.${site} ${side}${text}`));
