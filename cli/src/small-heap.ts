@@ -4,7 +4,8 @@ import { isObject } from "@gridsig/contract/fields";
 
 const checkEveryMs = 1000;
 const busy = { cpuMsPerCheck: 25, checks: 3 } as const;
-const leastGrowthPercent = 25;
+/** The most is V8's own. A percentage takes effect one collection later, when the heap may be far larger. */
+const growthPercent = { least: 25, most: 300 } as const;
 /** Full collections that come closer together than `hurriedMs` win room, and those `calmMs` apart give it back. */
 const room = { hurriedMs: 1000, calmMs: 10_000, leastBytes: 8 * 2 ** 20, mostBytes: 128 * 2 ** 20 } as const;
 const youngBytes = 8 * 2 ** 20;
@@ -37,7 +38,7 @@ function growSparingly(): void {
   setFlagsFromString("--no-wasm-tier-up");
   setFlagsFromString("--no-wasm-dynamic-tiering");
   // The old generation would otherwise grow to as much as four times what is live before it is collected.
-  setFlagsFromString(`--heap-growing-percent=${leastGrowthPercent}`);
+  setFlagsFromString(`--heap-growing-percent=${growthPercent.least}`);
   // Loading modules would take the young one to its maximum at once.
   setFlagsFromString("--semi-space-growth-factor=1");
 }
@@ -63,8 +64,9 @@ function makeRoomWhenHurried(): void {
       if (gapMs < room.hurriedMs)
         roomBytes = Math.min(room.mostBytes, Math.max(room.leastBytes, 2 * roomBytes));
       else if (gapMs > room.calmMs) roomBytes /= 2;
-      const percent = Math.round((100 * roomBytes) / (spaceNamed("old_space")?.space_used_size ?? 1));
-      setFlagsFromString(`--heap-growing-percent=${Math.max(leastGrowthPercent, percent)}`);
+      const wanted = Math.round((100 * roomBytes) / (spaceNamed("old_space")?.space_used_size ?? 1));
+      const percent = Math.min(growthPercent.most, Math.max(growthPercent.least, wanted));
+      setFlagsFromString(`--heap-growing-percent=${percent}`);
     }
   }).observe({ type: "gc" });
 }
