@@ -104,6 +104,17 @@ test("a stuck reader costs those who share its answer nothing, and is broken off
   expect([seen.renderings, sharer.bytesRead < 32 * 2 ** 20]).toEqual([2, true]);
 });
 
+test("a reader that lags within the limit gets the whole of a shared answer", async () => {
+  const { seen, stuck, asked, get } = await serve();
+  const first = stuck("/full?mb=8");
+  await asked(1);
+  const [slow, quick] = [get("/full?mb=8"), get("/full?mb=8")];
+  await asked(3);
+  first.destroy();
+  for (const answer of [quick, slow]) expect((await (await answer).text()).slice(8 * 2 ** 20)).toBe("2");
+  expect(seen.renderings).toBe(2);
+});
+
 test("past the limits a full read gets 429, while probes and small reads are answered", async () => {
   const { seen, stuck, asked, get } = await serve();
   const { renderings, questions } = fullReadLimits;

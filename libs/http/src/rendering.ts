@@ -13,10 +13,10 @@ const maxLagBytes = 8 * 1024 * 1024;
 /** An answer this slow would hand over stale numbers, whoever is to blame, and pins them in memory meanwhile. */
 export const deadlineMs = 30_000;
 
-/** A place in the body. Chunks link only forwards, so those that every reader has passed are garbage. */
+/** A place in the body. */
 interface Mark {
   readonly offset: number;
-  next?: { readonly chunk: Buffer; readonly end: Mark };
+  next?: { readonly chunk: Buffer; readonly end: Mark } | undefined;
 }
 
 interface Reader {
@@ -40,6 +40,7 @@ export class Rendering {
   readonly #onProgress: () => void;
   readonly #cancelDeadline: Cancel;
   #end: Mark = { offset: 0 };
+  #start = this.#end;
   #text = "";
   #made = false;
 
@@ -142,6 +143,16 @@ export class Rendering {
     this.#end = end;
     this.#text = "";
     this.#drop(({ at }) => end.offset - at.offset > maxLagBytes + chunk.length);
+    this.#forgetWhatAllHave();
+  }
+
+  /** Once it is in the old heap, a dead mark would keep each later chunk alive until a full collection. */
+  #forgetWhatAllHave(): void {
+    const slowest = Math.min(...Array.from(this.#readers, ({ at }) => at.offset));
+    for (let mark = this.#start; mark.next && mark.offset < slowest; mark = this.#start) {
+      this.#start = mark.next.end;
+      mark.next = undefined;
+    }
   }
 
   #expire(): void {
