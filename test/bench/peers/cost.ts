@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { eventually } from "../../kit/index.ts";
 import { providersPerSite, signalsPerProvider, siteText } from "./fleet.ts";
 import { type Cost, hubCost, type Load, measuredMs, warmUpMs } from "./hub-load.ts";
-import { medianMs, meter, trial } from "./measure.ts";
+import { meter, notRead, readTimes, trial } from "./measure.ts";
 import { job, type Peer, startPrometheus, startVictoria, startVmagent } from "./peers.ts";
 import { judge, onOff, percent, requireDelivered, table } from "./report.ts";
 import { serveTargets } from "./serve.ts";
@@ -41,16 +41,20 @@ async function peerCost(peer: Peer, sites: number, readAll = true): Promise<Cost
   );
   const offered = sites * providersPerSite * seconds;
   const delivered = Math.min(samples / signalsPerProvider, stored) / offered;
-  const readAllMs = readAll
-    ? await medianMs(`${peer.url}/federate?match[]={__name__=~"grid_.*"}`)
-    : Number.NaN;
-  return { ...used, readAllMs, delivered };
+  const readingAll = readAll
+    ? await readTimes(`${peer.url}/federate?match[]={__name__=~"grid_.*"}`)
+    : notRead;
+  return { ...used, readingAll, delivered };
 }
 
-export const cells = ({ cores, peakMB, delivered }: Cost): (string | number)[] => [
+export const costHead = ["Cores", "Peak MB", "Delivered", "Reading all, ms", "Later reads, ms"];
+
+export const cells = ({ cores, peakMB, delivered, readingAll }: Cost): (string | number)[] => [
   cores,
   peakMB,
   percent(delivered),
+  readingAll.firstMs,
+  readingAll.laterMs,
 ];
 
 const centreSites = 100;
@@ -66,8 +70,8 @@ function theirs(peer: keyof typeof centres, tls?: Tls): Promise<Cost> {
 function report(costs: Readonly<Record<string, Cost>>, tls: Tls | undefined): void {
   table(
     `The centre at ${centreSites} sites, TLS ${onOff(tls)}`,
-    ["Centre", "Cores", "Peak MB", "Delivered", "Reading all, ms"],
-    Object.entries(costs).map(([name, cost]) => [name, ...cells(cost), cost.readAllMs]),
+    ["Centre", ...costHead],
+    Object.entries(costs).map(([name, cost]) => [name, ...cells(cost)]),
   );
   for (const [name, { delivered }] of Object.entries(costs)) requireDelivered(name, delivered);
 }
@@ -79,7 +83,7 @@ export async function benchCentre(modes: readonly (Tls | undefined)[]): Promise<
     report({ packed, Prometheus }, tls);
     judge("CPU, as a share of Prometheus's", packed.cores / Prometheus.cores, { must: 0.3, aim: 0.2 });
     judge("memory, as a share", packed.peakMB / Prometheus.peakMB, { must: 0.5, aim: 0.25 });
-    judge("time to read all, as a share", packed.readAllMs / Prometheus.readAllMs, {
+    judge("time to read all, as a share", packed.readingAll.firstMs / Prometheus.readingAll.firstMs, {
       must: 1 / 10,
       aim: 1 / 30,
     });
@@ -111,5 +115,5 @@ async function benchOtherCentres(prometheus: Cost): Promise<void> {
 
 export async function benchPeerScale(): Promise<void> {
   const cost = await trial(async () => peerCost(await centres.Prometheus(1000), 1000, false));
-  table("Prometheus at 1,000 sites, with no reader", ["Cores", "Peak MB", "Delivered"], [cells(cost)]);
+  table("Prometheus at 1,000 sites, with no reader", costHead, [cells(cost)]);
 }

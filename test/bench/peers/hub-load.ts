@@ -12,7 +12,7 @@ import {
   siteNames,
   startPublishing,
 } from "./fleet.ts";
-import { fetchMs, medianMs, meter, poll, quantile, type Usage } from "./measure.ts";
+import { fetchMs, meter, notRead, poll, quantile, type ReadTimes, readTimes, type Usage } from "./measure.ts";
 import { Publisher } from "./publisher.ts";
 import type { Tls } from "./tls.ts";
 
@@ -31,7 +31,7 @@ export interface Load extends Omit<PublishingOptions, "servers"> {
 
 export interface Cost extends Usage {
   readonly delivered: number;
-  readonly readAllMs: number;
+  readonly readingAll: ReadTimes;
 }
 
 /** With a roster, the first site floods the hub after the measurement, and only the others count as delivered. */
@@ -64,7 +64,7 @@ export async function hubCost(load: Load): Promise<Cost & { oneSiteMs: number; d
   const used = usage();
 
   const readsAll = readers !== "one site";
-  const readAllMs = readsAll ? await medianMs(`${hub.url}/metrics`) : Number.NaN;
+  const readingAll = readsAll ? await readTimes(`${hub.url}/metrics`) : notRead;
   const served = await (readsAll ? servedOnMetrics : servedBySite)(hub.url, sites);
   if (roster) await flood(centre, tls);
   const sent = (await stop()) - (roster ? rounds() : 0);
@@ -72,7 +72,7 @@ export async function hubCost(load: Load): Promise<Cost & { oneSiteMs: number; d
   return {
     ...used,
     droppedOnceWarm: (await dropped()) - droppedWarmingUp,
-    readAllMs,
+    readingAll,
     delivered: Math.min(served, applied),
     oneSiteMs: quantile(oneSite, 0.99),
   };

@@ -43,10 +43,18 @@ export async function fetchMs(url: string, ...curlArgs: string[]): Promise<numbe
   return Number(stdout) * 1000;
 }
 
-export async function medianMs(url: string): Promise<number> {
+/** The median of the first three fetches, and of the next five, by which V8 has compiled the code that answers. */
+export interface ReadTimes {
+  readonly firstMs: number;
+  readonly laterMs: number;
+}
+
+export const notRead: ReadTimes = { firstMs: Number.NaN, laterMs: Number.NaN };
+
+export async function readTimes(url: string): Promise<ReadTimes> {
   const times: number[] = [];
-  while (times.length < 3) times.push(await fetchMs(url, "--insecure"));
-  return quantile(times, 0.5);
+  while (times.length < 8) times.push(await fetchMs(url, "--insecure"));
+  return { firstMs: quantile(times.slice(0, 3), 0.5), laterMs: quantile(times.slice(3), 0.5) };
 }
 
 /** Calls `read` over and over, at random pauses so that it locks on to no interval. */

@@ -1,7 +1,7 @@
 // What a hub and its broker cost as the fleet grows, and how a new hub meets its fleet.
 
 import { setTimeout } from "node:timers/promises";
-import { cells } from "./cost.ts";
+import { cells, costHead } from "./cost.ts";
 import { startPublishing } from "./fleet.ts";
 import { appliedBy, hubCost, type Load, startCentreFor } from "./hub-load.ts";
 import { meter, trial } from "./measure.ts";
@@ -22,15 +22,13 @@ export function benchTenThousand(): Promise<void> {
 }
 
 async function measure(loads: readonly Load[]): Promise<void> {
-  const head = ["Sites", "Encoding", "Connections", "Roster", "Cores", "Peak MB", "Delivered"];
+  const head = ["Sites", "Encoding", "Connections", "Roster", ...costHead, "One site's p99, ms"];
   for (const load of loads) {
     const { sites, encoding, connections = sites, roster } = load;
     const cost = await trial(() => hubCost(load));
-    table(
-      "Hub and broker as the fleet grows",
-      [...head, "Reading all, ms", "One site's p99, ms"],
-      [[sites, encoding, connections, onOff(roster), ...cells(cost), cost.readAllMs, cost.oneSiteMs]],
-    );
+    table("Hub and broker as the fleet grows", head, [
+      [sites, encoding, connections, onOff(roster), ...cells(cost), cost.oneSiteMs],
+    ]);
     judge("share lost", 1 - cost.delivered, { must: 0 });
     judge("snapshots dropped after the warm-up", cost.droppedOnceWarm, { must: 0 });
     if (sites < huge.sites) continue;
