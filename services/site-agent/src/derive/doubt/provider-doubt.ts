@@ -40,8 +40,9 @@ export class ProviderDoubt {
   /** Reviews it again when the next endpoint turns overdue, which no record will announce. */
   watch(): void {
     this.stop();
-    this.review();
+    // Before the review, or a deadline that passes during it would be neither seen nor waited for.
     const [now, intervalMs] = [this.#clock.now(), this.#provider.intervalMs()];
+    this.review();
     const deadlines = this.#provider.endpoints().map(({ doubt }) => doubt.pace.overdueAt(intervalMs));
     const next = Math.min(...deadlines.filter((at) => at > now));
     if (next === Infinity || !this.#provider.isReady()) return;
