@@ -1,6 +1,11 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
+/** Long scenarios of many processes, left out of `npm test` to keep it short. */
+const scenarios = ["drains", "enrolment", "several-hubs", "trouble", "two-hubs"].map(
+  (name) => `e2e/${name}.test.ts`,
+);
+
 export default defineConfig({
   test: {
     setupFiles: ["kit/setup.ts"],
@@ -11,7 +16,8 @@ export default defineConfig({
     maxWorkers: Math.min(availableParallelism() + 1, 4),
     projects: [
       // Needs only Node and the broker.
-      { extends: true, test: { name: "e2e", include: ["e2e/**/*.test.ts"] } },
+      { extends: true, test: { name: "e2e", include: ["e2e/**/*.test.ts"], exclude: scenarios } },
+      { extends: true, test: { name: "scenarios", include: scenarios } },
       // Needs the programs that .ci/run installs.
       {
         extends: true,
