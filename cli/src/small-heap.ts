@@ -8,6 +8,7 @@ const busy = { cpuMsPerCheck: 25, checks: 3 } as const;
 const growthPercent = { least: 25, most: 300 } as const;
 /** Full collections that come closer together than `hurriedMs` win room, and those `calmMs` apart give it back. */
 const room = { hurriedMs: 1000, calmMs: 10_000, leastBytes: 8 * 2 ** 20, mostBytes: 128 * 2 ** 20 } as const;
+/** V8 would take four times this. With less, an agent's scrapes under way get promoted, which costs CPU. */
 const youngBytes = 8 * 2 ** 20;
 
 /** For a process that makes garbage steadily, and may come to hold much. It guides V8's growth, and caps nothing. */

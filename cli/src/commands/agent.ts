@@ -44,7 +44,6 @@ export function agentCommand(): Command {
 
 async function runAgent(flags: AgentFlags, command: Command): Promise<void> {
   const passOnEarlyReload = holdEarlyReload();
-  // V8 would take four times this. With less, scrapes under way get promoted, which costs CPU.
   keepBurstyHeapSmall();
   compileCheaply();
   const { runUntilSignalled } = await import("@gridsig/runtime");
